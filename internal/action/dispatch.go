@@ -1,0 +1,89 @@
+package action
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// Dispatch is what must survive a crash about the sends of an action.
+type Dispatch struct {
+	// Lease names the worker's step that holds the action until DueAt.
+	Lease string `json:"lease,omitempty"`
+	// DueAt is when a worker must next look at the action; zero for never.
+	DueAt time.Time `json:"-"`
+	// NotBefore is the end of a policy's delay.
+	NotBefore time.Time `json:"-"`
+	// HoldsTarget keeps every other action on the same target waiting.
+	HoldsTarget bool `json:"-"`
+
+	Round     int       `json:"round,omitempty"` // how often a person has said "it did not happen; retry"
+	Sends     int       `json:"sends,omitempty"` // in this round
+	StartedAt time.Time `json:"started_at,omitzero"`
+	SentAt    time.Time `json:"sent_at,omitzero"`    // the latest send
+	InFlight  bool      `json:"in_flight,omitempty"` // a send may be under way
+	DoubtedAt time.Time `json:"doubted_at,omitzero"` // when a send's outcome first became unknown
+	Setbacks  int       `json:"setbacks,omitempty"`  // drives the back-off
+	Waiting   string    `json:"waiting,omitempty"`   // why the gate will try again later
+	Claims    []Claim   `json:"claims,omitempty"`    // a caller's attempts, oldest first
+	Check     *Check    `json:"check,omitempty"`     // the latest answer of the tool's check
+}
+
+// Doubted reports whether some send of this round may have taken effect unseen.
+func (d *Dispatch) Doubted() bool { return !d.DoubtedAt.IsZero() }
+
+// Claim is a caller's attempt to run the action.
+type Claim struct {
+	Hash     string `json:"hash"`
+	Round    int    `json:"round"`
+	Reported State  `json:"reported,omitempty"`
+}
+
+// Check is what a tool's read-only check saw after an unknown outcome.
+type Check struct {
+	Done   bool      `json:"done"`
+	Failed bool      `json:"failed,omitempty"` // the check itself could not be read
+	Saw    string    `json:"saw"`              // from outside; not to be trusted
+	At     time.Time `json:"at"`
+}
+
+// Result is the answer to the latest send.
+type Result struct {
+	Status   *int          `json:"status,omitempty"`
+	ExitCode *int          `json:"exit_code,omitempty"`
+	Duration time.Duration `json:"duration"`
+	// Output is the head and tail of the output, as valid UTF-8. It comes from outside and is not to be trusted.
+	Output    string `json:"output"`
+	Truncated bool   `json:"truncated,omitempty"`
+	Bytes     int64  `json:"bytes"`
+	// Detail is the gate's own account of a failure or an unknown outcome.
+	Detail string `json:"detail,omitempty"`
+	// Stored says that Output is not the whole of it, and the exact bytes are kept apart.
+	Stored bool `json:"stored,omitempty"`
+}
+
+// ExcerptBytes is the most that Result.Output holds.
+const ExcerptBytes = 4 << 10
+
+// Excerpt returns output as text, or its head and tail around a count of what was left out.
+// total is the output's full size, which may be more than was kept.
+func Excerpt(output []byte, total int64) (text string, truncated bool) {
+	if len(output) <= ExcerptBytes && total <= int64(len(output)) {
+		return strings.ToValidUTF8(string(output), "\uFFFD"), false
+	}
+	const markerRoom = 64
+	half := min((ExcerptBytes-markerRoom)/2, len(output)/2)
+	head, tail := half, len(output)-half
+	for range utf8.UTFMax - 1 {
+		if head > 0 && !utf8.RuneStart(output[head]) {
+			head--
+		}
+		if tail < len(output) && !utf8.RuneStart(output[tail]) {
+			tail++
+		}
+	}
+	leftOut := max(total, int64(len(output))) - int64(head+len(output)-tail)
+	// A one-byte stand-in, so that binary output cannot grow past the limit.
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", output[:head], leftOut, output[tail:]), "?"), true
+}

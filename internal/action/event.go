@@ -1,0 +1,64 @@
+package action
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// EventType names what happened.
+type EventType string
+
+// The events of an action. Packages that record other events name their own types.
+const (
+	EventDrafted   EventType = "drafted"
+	EventSubmitted EventType = "submitted"
+	EventAccepted  EventType = "accepted"
+	EventApproved  EventType = "approved"
+	EventRejected  EventType = "rejected"
+	EventEdited    EventType = "edited"
+	EventStale     EventType = "stale"
+	EventStarted   EventType = "started"
+	EventRetrying  EventType = "retrying" // a send ended, and the gate will try again or look the outcome up
+	EventResent    EventType = "resent"
+	EventChecked   EventType = "checked"  // the check's answer changed, and is not "done"
+	EventReported  EventType = "reported" // a failure came in too late to settle anything
+	EventSucceeded EventType = "succeeded"
+	EventFailed    EventType = "failed"
+	EventUncertain EventType = "uncertain"
+	EventResolved  EventType = "resolved"
+	EventExpired   EventType = "expired"
+	EventCancelled EventType = "cancelled"
+	EventErased    EventType = "erased"
+	EventRefused   EventType = "refused"
+	EventPaused    EventType = "paused"
+	EventResumed   EventType = "resumed"
+)
+
+// Event is one entry of the audit log. It holds digests of arguments, previews and output, never those themselves,
+// so that they can be erased while the log still verifies.
+type Event struct {
+	ID       int64
+	At       time.Time
+	ActionID string // empty for an event about access or configuration
+	Agent    string // the action's agent, who may read the event
+	Actor    string
+	Type     EventType
+	Data     json.RawMessage // an object; these exact bytes are stored
+	// Position is the event's gapless place in the log, from 0. It is set only on events read from the log.
+	Position int64
+}
+
+// Data is the content of an event.
+type Data map[string]any
+
+// NewEvent makes an event that is about no action. The store gives it its id and time.
+func NewEvent(actor string, kind EventType, data Data) Event {
+	if data == nil {
+		data = Data{}
+	}
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		panic("action: event data must be plain values: " + err.Error())
+	}
+	return Event{Actor: actor, Type: kind, Data: encoded}
+}

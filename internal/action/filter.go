@@ -1,0 +1,34 @@
+package action
+
+import "time"
+
+// Sizes of a page of actions or events.
+const (
+	DefaultPageSize = 50
+	MaxPageSize     = 200
+)
+
+// Filter chooses actions. Its zero value chooses all, newest first.
+type Filter struct {
+	States []State
+	Tool   string
+	Agent  string
+	Target string
+	Person string // someone who accepted, rejected or resolved it
+	Query  string // words that the id, key, agent, tool, summary, target, reason or arguments must hold
+	Since  time.Time
+	Until  time.Time
+
+	OldestFirst bool
+	// Brief leaves out arguments, plan and preview text, which can be large.
+	Brief  bool
+	Limit  int
+	Cursor string
+}
+
+// Page is one page of actions.
+type Page struct {
+	Actions   []*Action
+	Truncated bool
+	Cursor    string // continues after the last action, when Truncated
+}

@@ -1,0 +1,35 @@
+package action
+
+import (
+	"crypto/rand"
+	"encoding/base32"
+	"encoding/binary"
+	"regexp"
+	"sync/atomic"
+	"time"
+)
+
+var (
+	sortableBase32 = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+	idPattern      = regexp.MustCompile(`^act_[0-9a-z]{24}$`)
+	lastIDTime     atomic.Int64
+)
+
+// NewID returns an id that sorts after every id made earlier, so lists need no second index to be newest first.
+func NewID(now time.Time) string {
+	micros := now.UnixMicro()
+	for {
+		last := lastIDTime.Load()
+		micros = max(micros, last+1)
+		if lastIDTime.CompareAndSwap(last, micros) {
+			break
+		}
+	}
+	var raw [16]byte
+	binary.BigEndian.PutUint64(raw[:], uint64(micros))
+	_, _ = rand.Read(raw[8:])
+	return "act_" + sortableBase32.EncodeToString(raw[1:])
+}
+
+// ValidID reports whether id has the form of an action's id.
+func ValidID(id string) bool { return idPattern.MatchString(id) }

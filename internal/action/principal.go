@@ -1,0 +1,43 @@
+package action
+
+// Role is what a name may do.
+type Role string
+
+// The roles.
+const (
+	RoleAgent    Role = "agent"
+	RoleReviewer Role = "reviewer"
+	RoleAuditor  Role = "auditor"
+	RoleAdmin    Role = "admin"
+)
+
+// Roles lists every role.
+var Roles = []Role{RoleAgent, RoleReviewer, RoleAuditor, RoleAdmin}
+
+// Principal is an agent or a person, once authenticated.
+type Principal struct {
+	Name   string
+	Role   Role
+	Groups []string
+	Owner  string // for an agent: the person who answers for it
+}
+
+// Reviews reports whether the principal may accept, reject, edit and resolve.
+func (p Principal) Reviews() bool { return p.Role == RoleReviewer || p.Role == RoleAdmin }
+
+// SeesAll reports whether the principal reads every agent's actions.
+func (p Principal) SeesAll() bool { return p.Reviews() || p.Role == RoleAuditor }
+
+// Sees reports whether the principal may read the action.
+func (p Principal) Sees(a *Action) bool {
+	return p.SeesAll() || p.Role == RoleAgent && p.Name == a.Agent
+}
+
+// Actors that are no principal. A principal's name holds no colon, so none can pose as these.
+const (
+	ActorGate     = "system:gate"
+	ActorOperator = "system:operator" // a command run against the database
+)
+
+// PolicyActor is the actor of a decision that a policy made.
+func PolicyActor(name string) string { return "policy:" + name }

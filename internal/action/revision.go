@@ -1,0 +1,122 @@
+package action
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Revision is what a person is shown and says yes to. A change to any of it makes the next revision.
+type Revision struct {
+	Number int    `json:"-"`
+	Digest string `json:"digest"`
+
+	// Args are the submitted bytes. Only an executor and a claim may see them; everything else uses ShownArgs.
+	Args json.RawMessage `json:"-"`
+	// MaskedArgs is nil unless the tool's schema hides a value.
+	MaskedArgs  json.RawMessage `json:"-"`
+	ArgsHash    string          `json:"args_hash"` // of the bytes
+	Fingerprint string          `json:"-"`         // of the tool and the arguments' value: equal for twins
+
+	Summary      string `json:"-"` // one line from the real arguments, hidden characters made visible
+	SummaryCut   bool   `json:"summary_cut,omitempty"`
+	AgentSummary string `json:"agent_summary,omitempty"` // a caller's own words
+	Target       string `json:"-"`
+
+	Plan     string   `json:"-"`
+	Preview  *Preview `json:"-"`
+	Compared string   `json:"compared,omitempty"` // hash of the part of the preview that must stay the same
+	Settings string   `json:"settings"`           // hash of the settings by which the tool runs
+
+	Guarantee Guarantee     `json:"guarantee"`
+	Lifetime  time.Duration `json:"lifetime"` // how long it may wait for a yes, and again for its start
+
+	Ruling Ruling  `json:"ruling"`
+	Repeat *Repeat `json:"repeat,omitempty"`
+
+	Cause   Cause     `json:"cause"`
+	By      string    `json:"by"`
+	Changed []string  `json:"changed,omitempty"` // edited: the arguments' names; stale: "preview" or "settings"
+	At      time.Time `json:"at"`
+}
+
+// Cause is why a revision was made.
+type Cause string
+
+// The causes.
+const (
+	CauseSubmitted Cause = "submitted"
+	CauseEdited    Cause = "edited"
+	CauseStale     Cause = "stale"
+	CauseRetry     Cause = "retry"
+)
+
+// Repeat names the earlier twin that makes an action a repeat, as that twin stood then.
+type Repeat struct {
+	Of       string    `json:"of"`
+	Happened Happened  `json:"happened"`
+	At       time.Time `json:"at"`
+}
+
+// Preview is a look at the world before the write. Its text comes from outside and is not to be trusted.
+type Preview struct {
+	Kind   PreviewKind   `json:"kind"`
+	Text   string        `json:"text"`
+	Source PreviewSource `json:"source"`
+	// Advice is the gate's own remark for the agent, such as a similar rule that exists. It is never compared.
+	Advice string `json:"advice,omitempty"`
+	// Compared is the part that must stay the same until the write; empty when nothing is compared.
+	Compared string `json:"-"`
+}
+
+// PreviewKind says how to show a preview.
+type PreviewKind string
+
+// The kinds of preview.
+const (
+	PreviewText  PreviewKind = "text"
+	PreviewDiff  PreviewKind = "diff"
+	PreviewJSON  PreviewKind = "json"
+	PreviewError PreviewKind = "error"
+)
+
+// PreviewSource says who made a preview.
+type PreviewSource string
+
+// The sources of a preview.
+const (
+	FromGate   PreviewSource = "gate"
+	FromCaller PreviewSource = "caller"
+)
+
+// Failed reports whether there should be a preview, and it could not be read.
+func (p *Preview) Failed() bool { return p != nil && p.Kind == PreviewError }
+
+// ComparedHash is what the digest holds of the preview. A failed preview compares nothing.
+func (p *Preview) ComparedHash() string {
+	if p == nil || p.Failed() || p.Compared == "" {
+		return ""
+	}
+	return Hash([]byte(p.Compared))
+}
+
+// ShownArgs returns the arguments with hidden values masked.
+func (r *Revision) ShownArgs() json.RawMessage {
+	if r.MaskedArgs != nil {
+		return r.MaskedArgs
+	}
+	return r.Args
+}
+
+// DigestFor works out the digest that a yes names.
+func (r *Revision) DigestFor(tool string) string {
+	return Hash(fmt.Appendf(nil, "yesonce revision v1\n%d\n%s\n%s\n%s\n%s\n", r.Number, tool, r.ArgsHash, r.Compared, r.Settings))
+}
+
+// Hash returns "sha256:" and the hex SHA-256 of data.
+func Hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return "sha256:" + hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,62 @@
+// Package executor owns the sending of writes. Each kind of executor sits behind one small interface.
+package executor
+
+import (
+	"context"
+	"time"
+)
+
+// Call is one action as an executor sees it.
+type Call struct {
+	ActionID string
+	Key      string
+	Agent    string
+	Args     []byte // exactly as submitted
+	// Round counts how often a person has said "it did not happen; retry". Each round has its own idempotency key.
+	Round      int
+	AcceptedBy []string
+	// Doubted says that an earlier send of this round may have taken effect, or may still do so.
+	Doubted bool
+}
+
+// Executor sends one kind of write.
+type Executor interface {
+	// Plan says what would leave the gate, with variables by name. It has no effect and uses no network.
+	// Arguments that cannot be sent are an *action.Error with the code invalid_args.
+	Plan(call Call) (string, error)
+	// Send makes at most one attempt. It never retries by itself, since only the worker knows whether that is safe.
+	Send(ctx context.Context, call Call) Outcome
+}
+
+// Verdict is what one send proved.
+type Verdict int
+
+// The verdicts. The zero value claims nothing, so a forgotten case fails closed.
+const (
+	// Unknown means that the send may have taken effect.
+	Unknown Verdict = iota
+	// Succeeded means that it took effect.
+	Succeeded
+	// Failed means that it ended in an error, and may have taken effect in part.
+	Failed
+	// NotApplied means that this send provably had no effect, and another would fare no better.
+	NotApplied
+	// TryAgain means that this send provably had no effect, and another may succeed.
+	TryAgain
+	// NeverApplied means that no send of this round had an effect or ever will: the target itself says so.
+	NeverApplied
+)
+
+// Outcome is the answer to one send.
+type Outcome struct {
+	Verdict  Verdict
+	Status   *int
+	ExitCode *int
+	Headers  map[string]string // names in lower case
+	// Output holds at most action.MaxOutputBytes: the head and tail of anything longer.
+	Output []byte
+	Bytes  int64 // the output's full size
+	// Detail is our own sentence on a failure or an unknown outcome.
+	Detail     string
+	RetryAfter time.Duration
+}
