@@ -1,0 +1,87 @@
+// Package visible owns the showing of other parties' text: whatever could hide, move or repaint part of it
+// becomes an escape that a person can see, while ordinary text in any script stays as it is.
+package visible
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Segment is a run of text. If Hidden is set, Text holds the escapes that stand for hidden characters.
+type Segment struct {
+	Text   string
+	Hidden bool
+}
+
+// Line returns s as one line, with hidden characters and invalid bytes as escapes. Applying it twice changes nothing.
+func Line(s string) string { return join(Segments(s, false)) }
+
+// Block is Line for text of several lines: it keeps line feeds and tabs.
+func Block(s string) string { return join(Segments(s, true)) }
+
+func join(segments []Segment) string {
+	if len(segments) == 1 {
+		return segments[0].Text
+	}
+	var out strings.Builder
+	for _, segment := range segments {
+		out.WriteString(segment.Text)
+	}
+	return out.String()
+}
+
+// Segments splits s so that a page can set escapes apart from text that merely looks like one.
+func Segments(s string, keepLines bool) []Segment {
+	var (
+		segments []Segment
+		escapes  []byte
+		start    int // of the plain run that is not in segments yet
+		scan     = scanner{keepLines: keepLines}
+	)
+	flush := func(end int) {
+		if len(escapes) > 0 {
+			segments = append(segments, Segment{Text: string(escapes), Hidden: true})
+			escapes = escapes[:0]
+		}
+		if end > start {
+			segments = append(segments, Segment{Text: s[start:end]})
+		}
+	}
+	for i := 0; i < len(s); {
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if r == utf8.RuneError && size == 1 {
+			r = invalidByte
+		}
+		if scan.hides(r, s[i+size:]) {
+			if i > start {
+				flush(i)
+			}
+			escapes = appendEscape(escapes, r, s[i])
+			start = i + size
+		}
+		i += size
+	}
+	flush(len(s))
+	return segments
+}
+
+const invalidByte = -1
+
+func appendEscape(out []byte, r rune, firstByte byte) []byte {
+	switch {
+	case r == '\n':
+		return append(out, `\n`...)
+	case r == '\r':
+		return append(out, `\r`...)
+	case r == '\t':
+		return append(out, `\t`...)
+	case r <= unicode.MaxASCII:
+		return fmt.Appendf(out, `\x%02x`, firstByte)
+	case r <= 0xFFFF:
+		return fmt.Appendf(out, `\u%04x`, r)
+	default:
+		return fmt.Appendf(out, `\U%08x`, r)
+	}
+}
