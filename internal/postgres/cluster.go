@@ -1,0 +1,135 @@
+//go:build unix
+
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	watchInterval  = 250 * time.Millisecond
+	longestBackoff = 15 * time.Second
+)
+
+// Cluster is one process's use of the private Postgres.
+type Cluster struct {
+	home     home
+	log      *slog.Logger
+	settings map[string]string
+
+	seat    *os.File // holds our share of the users lock
+	guard   *guard
+	socket  *socketPath
+	unwatch func()
+	close   func() error
+}
+
+// Start joins the cluster in opts.Dir, creating and starting it as needed, and starts it again if it
+// dies. The context bounds only the start: the cluster runs until its last user closes it or ends.
+func Start(ctx context.Context, opts Options) (*Cluster, error) {
+	c, err := Open(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var watcher sync.WaitGroup
+	watcher.Go(func() { c.watch(watching) })
+	c.unwatch = func() { cancel(); watcher.Wait() }
+	return c, nil
+}
+
+// Open is Start for a short command: it does not restart a cluster that dies.
+func Open(ctx context.Context, opts Options) (*Cluster, error) {
+	if opts.Dir == "" {
+		return nil, errors.New("the private Postgres needs a data directory: pass --data-dir")
+	}
+	dir, err := filepath.Abs(opts.Dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return nil, unusableDirectory(opts.Dir, err)
+	}
+	c := &Cluster{home: home{dir: dir, temporary: opts.Temporary}, log: opts.Log, settings: opts.Settings, unwatch: func() {}}
+	if c.log == nil {
+		c.log = slog.New(slog.DiscardHandler)
+	}
+	c.close = sync.OnceValue(c.leave)
+	if err := c.join(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.EnsureRunning(ctx); err != nil {
+		_ = c.Close() // the reason it did not start is the error that helps
+		return nil, err
+	}
+	return c, nil
+}
+
+// URL is the connection string of the cluster's database, good until Close.
+func (c *Cluster) URL() string { return c.url(databaseName) }
+
+// Close ends this process's use. If it was the last user, Postgres has stopped when Close returns.
+func (c *Cluster) Close() error { return c.close() }
+
+// Crash stops Postgres at once, with no checkpoint, so that its next start recovers from the log.
+func (c *Cluster) Crash() error { return c.home.stop(syscall.SIGQUIT) }
+
+// join takes a seat. It waits for its turn so that it never sits down while the last user is stopping the server.
+func (c *Cluster) join(ctx context.Context) error {
+	turn, err := acquire(ctx, c.home.turnLock(), syscall.LOCK_EX)
+	if err != nil {
+		return unusableDirectory(c.home.dir, err)
+	}
+	defer release(turn)
+	if c.seat, err = acquire(ctx, c.home.usersLock(), syscall.LOCK_SH); err != nil {
+		return unusableDirectory(c.home.dir, err)
+	}
+	if c.guard, err = startGuard(c.home, c.seat); err != nil {
+		release(c.seat)
+		return fmt.Errorf("cannot start the process that stops the private Postgres after a crash: %w", err)
+	}
+	return nil
+}
+
+func (c *Cluster) leave() error {
+	c.unwatch()
+	err := c.home.leave(c.seat)
+	c.guard.dismiss()
+	if c.socket != nil {
+		c.socket.close()
+	}
+	return err
+}
+
+func (c *Cluster) watch(ctx context.Context) {
+	for pause := watchInterval; sleep(ctx, pause) == nil; {
+		if c.home.running() {
+			pause = watchInterval
+			continue
+		}
+		c.log.Warn("the private Postgres stopped; starting it again", "log", c.home.logFile())
+		if err := c.EnsureRunning(ctx); err != nil && ctx.Err() == nil {
+			c.log.Error("the private Postgres is still down", "error", err)
+			pause = min(2*pause, longestBackoff)
+		}
+	}
+}
+
+func unusableDirectory(dir string, err error) error {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("stopped waiting for another process that uses %s: %w", dir, err)
+	}
+	var failure *os.PathError
+	if errors.As(err, &failure) {
+		err = failure.Err
+	}
+	return fmt.Errorf("cannot use the data directory %s (%w): run as its owner, or choose another with --data-dir", dir, err)
+}

@@ -1,0 +1,101 @@
+//go:build unix
+
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+const (
+	userName     = "yesonce"
+	databaseName = "yesonce"
+	defaultPort  = "5432" // only part of the socket's name, unless a setting opens TCP
+	// longestSocketDir leaves room for "/.s.PGSQL.65535" in the 104 bytes of a socket address on macOS.
+	longestSocketDir = 88
+
+	codeNoSuchDatabase = "3D000"
+)
+
+// socketPath is a name for the cluster's directory that fits a socket address and a connection string.
+type socketPath struct {
+	dir   string
+	close func()
+}
+
+func newSocketPath(data string) (*socketPath, error) {
+	// In a connection string a comma separates hosts.
+	if len(data) <= longestSocketDir && !strings.Contains(data, ",") {
+		return &socketPath{dir: data, close: func() {}}, nil
+	}
+	if hasProc() {
+		dir, err := os.Open(data)
+		if err != nil {
+			return nil, err
+		}
+		return &socketPath{dir: fmt.Sprintf("/proc/self/fd/%d", dir.Fd()), close: func() { _ = dir.Close() }}, nil
+	}
+	return linkedSocketPath(data)
+}
+
+func linkedSocketPath(data string) (*socketPath, error) {
+	private, err := os.MkdirTemp("/tmp", "yesonce-") // $TMPDIR itself may be too long
+	if err != nil {
+		return nil, err
+	}
+	link := filepath.Join(private, "postgres")
+	return &socketPath{dir: link, close: func() { _ = os.RemoveAll(private) }}, os.Symlink(data, link)
+}
+
+// url names everything that a PG* variable meant for another database could otherwise change.
+func (c *Cluster) url(database string) string {
+	host := strings.ReplaceAll(url.QueryEscape(c.socket.dir), "+", "%20")
+	port := cmp.Or(c.settings["port"], defaultPort)
+	return fmt.Sprintf("postgres://%s@/%s?host=%s&port=%s&sslmode=disable", userName, database, host, port)
+}
+
+func (c *Cluster) waitUntilReady(ctx context.Context) (err error) {
+	if c.socket == nil {
+		if c.socket, err = newSocketPath(c.home.data()); err != nil {
+			return unusableDirectory(c.home.dir, err)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	for pause := pollInterval; ; pause = min(pause+pollInterval, time.Second) {
+		err := c.execute(ctx, databaseName, "")
+		var refusal *pgconn.PgError
+		if errors.As(err, &refusal) && refusal.Code == codeNoSuchDatabase {
+			err = c.execute(ctx, "postgres", "CREATE DATABASE "+databaseName)
+		}
+		var malformed *pgconn.ParseConfigError
+		switch {
+		case err == nil:
+			return nil
+		case errors.As(err, &malformed):
+			return fmt.Errorf("cannot connect to the private Postgres; check the PG* variables in the environment: %w", err)
+		case !c.home.running():
+			return errStopped
+		case sleep(ctx, pause) != nil:
+			return fmt.Errorf("the private Postgres is not taking connections (see %s): %w", c.home.logFile(), ctx.Err())
+		}
+	}
+}
+
+func (c *Cluster) execute(ctx context.Context, database, sql string) error {
+	conn, err := pgconn.Connect(ctx, c.url(database))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	return conn.Exec(ctx, sql).Close()
+}

@@ -1,0 +1,106 @@
+//go:build unix
+
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// stopPatience is how long each kind of shutdown gets.
+const stopPatience = 30 * time.Second
+
+// home is a data directory, and what any process can learn about or do to the cluster in it.
+type home struct {
+	dir       string
+	temporary bool
+}
+
+func (h home) data() string      { return filepath.Join(h.dir, "postgres") }
+func (h home) logFile() string   { return filepath.Join(h.dir, "postgres.log") }
+func (h home) turnLock() string  { return filepath.Join(h.dir, "postgres.lock") }
+func (h home) usersLock() string { return filepath.Join(h.dir, "postgres.users") }
+func (h home) pidFile() string   { return filepath.Join(h.data(), "postmaster.pid") }
+
+// running reports whether any process of the server is alive. Unlike a process id, the lock cannot
+// be mistaken for a stranger's after a reboot or in a new container.
+func (h home) running() bool {
+	data, err := os.Open(h.data())
+	if err != nil {
+		return false
+	}
+	defer release(data)
+	free, err := tryLock(data, syscall.LOCK_SH)
+	return err == nil && !free
+}
+
+// postmaster returns the process id in the server's own file, unless that process is known to be something else.
+func (h home) postmaster() (int, bool) {
+	text, err := os.ReadFile(h.pidFile())
+	if err != nil {
+		return 0, false
+	}
+	line, _, _ := strings.Cut(string(text), "\n")
+	pid, err := strconv.Atoi(line)
+	if err != nil || pid <= 0 {
+		return 0, false
+	}
+	if !hasProc() {
+		return pid, !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+	}
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	_, state, named := strings.Cut(string(stat), " (postgres) ")
+	return pid, named && !strings.HasPrefix(state, "Z")
+}
+
+// stop signals the server and waits until all its processes have ended.
+func (h home) stop(signals ...syscall.Signal) error {
+	for _, signal := range signals {
+		sent := false
+		for deadline := time.Now().Add(stopPatience); time.Now().Before(deadline); time.Sleep(pollInterval) {
+			if !h.running() {
+				return nil
+			}
+			// A server that has only just started has not written its id yet.
+			if pid, ok := h.postmaster(); ok && !sent {
+				sent = syscall.Kill(pid, signal) == nil
+			}
+		}
+	}
+	return fmt.Errorf("the private Postgres did not stop: see %s", h.logFile())
+}
+
+// leave gives up a seat, and stops the server if no other seat is taken.
+func (h home) leave(seat *os.File) error {
+	defer release(seat)
+	turn, err := acquire(context.Background(), h.turnLock(), syscall.LOCK_EX)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // the directory was deleted, and Postgres stops when it notices
+	} else if err != nil {
+		return unusableDirectory(h.dir, err)
+	}
+	defer release(turn)
+	// Stand up within our turn, or two users that leave together could each count the other.
+	defer func() { _ = syscall.Flock(int(seat.Fd()), syscall.LOCK_UN) }()
+	if last, err := tryLock(seat, syscall.LOCK_EX); !last {
+		return err
+	}
+	if h.temporary {
+		return errors.Join(h.stop(syscall.SIGQUIT), os.RemoveAll(h.dir))
+	}
+	return h.stop(syscall.SIGINT, syscall.SIGQUIT)
+}
+
+// hasProc reports whether Linux's /proc is there to name processes and open files.
+func hasProc() bool {
+	_, err := os.Stat("/proc/self/fd")
+	return err == nil
+}
