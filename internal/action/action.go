@@ -47,6 +47,8 @@ type Action struct {
 	Dispatch   Dispatch
 	Erased     bool // arguments, preview, plan and output were removed
 
+	Delivered bool // the agent has been told of this state
+
 	CreatedAt time.Time
 	UpdatedAt time.Time // when the state last changed
 	ExpiresAt time.Time

@@ -12,6 +12,9 @@ type Unsaved struct {
 	// Through lists the states passed, in order, so that the database can check each move.
 	Through []State
 	Revised bool
+	// Reserved says that a worker is taking the action's target before it starts.
+	Reserved bool
+	Erased   bool
 	// Output is the exact output, when the result's excerpt is not.
 	Output []byte
 	// Touched marks bookkeeping, such as a lease, which needs a write but is no change to record.
@@ -28,6 +31,7 @@ func (a *Action) Changed() bool { return a.unsaved.Touched || len(a.unsaved.Even
 func (a *Action) Saved() {
 	a.unsaved = Unsaved{}
 	a.Version++
+	a.Revision.Ruling.Limits = nil // counted now
 }
 
 // Clone returns a copy that can be changed without affecting a.
@@ -62,7 +66,7 @@ func (a *Action) Move(to State, actor string, kind EventType, data Data) {
 	d := &a.Dispatch
 	d.HoldsTarget = (to == Running || to == Uncertain) && a.Revision.Target != ""
 	d.Lease, d.DueAt, d.InFlight, d.Waiting, d.Setbacks = "", time.Time{}, false, "", 0
-	a.Obstacle = NoObstacle
+	a.Obstacle, a.Delivered = NoObstacle, false
 	a.Record(actor, kind, data)
 }
 
@@ -80,10 +84,20 @@ func (a *Action) Approve(actor string) {
 	ruling := a.Revision.Ruling
 	a.Move(Approved, actor, EventApproved, Data{"digest": a.Revision.Digest, "policy": ruling.Name, "verdict": ruling.Verdict})
 	start := a.Now.Add(ruling.Delay)
-	a.Dispatch.NotBefore, a.ExpiresAt = start, start.Add(a.Revision.Lifetime)
+	a.Dispatch.NotBefore, a.ExpiresAt = time.Time{}, start.Add(a.Revision.Lifetime)
+	if ruling.Delay > 0 {
+		a.Dispatch.NotBefore, a.Obstacle = start, Delayed
+	}
 	if !a.Caller {
 		a.Dispatch.DueAt = start
 	}
+}
+
+// Reserve takes the approved action and its target for one worker, while that worker reads the preview again.
+func (a *Action) Reserve(lease string, until time.Time) {
+	d := &a.Dispatch
+	d.Lease, d.DueAt, d.HoldsTarget = lease, until, a.Revision.Target != ""
+	a.unsaved.Touched, a.unsaved.Reserved = true, true
 }
 
 // Start moves the action to running. It must be saved before the first byte leaves.
@@ -150,4 +164,19 @@ func (a *Action) Succeed(actor string, data Data) {
 	}
 	a.NotApplied = false
 	a.Move(Succeeded, actor, EventSucceeded, data)
+}
+
+// Erase removes the content of an ended action. Its key, digests and events stay.
+func (a *Action) Erase(actor string) {
+	r := &a.Revision
+	r.Args, r.MaskedArgs, r.Preview, r.Plan = []byte("{}"), nil, nil, ""
+	r.Summary, r.AgentSummary = a.Tool+" (erased)", ""
+	if a.Result != nil {
+		result := *a.Result
+		result.Output, result.Detail, result.Truncated, result.Stored = "", "", false, false
+		a.Result = &result
+	}
+	a.Dispatch.Check = nil
+	a.Erased, a.unsaved.Erased = true, true
+	a.Record(actor, EventErased, nil)
 }

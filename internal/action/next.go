@@ -34,10 +34,10 @@ func (a *Action) editNotice() string {
 
 func (a *Action) repeatNotice() string {
 	repeat := a.Revision.Repeat
-	if repeat == nil || a.State != Draft && a.State != Pending {
+	if repeat == nil || repeat.Happened == No || a.State != Draft && a.State != Pending {
 		return ""
 	}
-	stood := map[Happened]string{Yes: "already succeeded", Maybe: "may have taken effect", InProgress: "was still in progress"}
+	stood := map[Happened]string{Yes: "already succeeded", Maybe: "may have taken effect", InProgress: "is still in progress"}
 	return fmt.Sprintf("This repeats %s, which %s; cancel it unless you mean to do it twice.", repeat.Of, stood[repeat.Happened])
 }
 

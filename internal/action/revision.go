@@ -22,7 +22,7 @@ type Revision struct {
 
 	Summary      string `json:"-"` // one line from the real arguments, hidden characters made visible
 	SummaryCut   bool   `json:"summary_cut,omitempty"`
-	AgentSummary string `json:"agent_summary,omitempty"` // a caller's own words
+	AgentSummary string `json:"-"` // a caller's own words
 	Target       string `json:"-"`
 
 	Plan     string   `json:"-"`
@@ -34,7 +34,9 @@ type Revision struct {
 	Lifetime  time.Duration `json:"lifetime"` // how long it may wait for a yes, and again for its start
 
 	Ruling Ruling  `json:"ruling"`
-	Repeat *Repeat `json:"repeat,omitempty"`
+	Repeat *Repeat `json:"-"`
+	// Twin is this revision's number among those with its fingerprint, from 1; 0 for a draft. It is set only for a write.
+	Twin int64 `json:"-"`
 
 	Cause   Cause     `json:"cause"`
 	By      string    `json:"by"`
@@ -53,11 +55,11 @@ const (
 	CauseRetry     Cause = "retry"
 )
 
-// Repeat names the earlier twin that makes an action a repeat, as that twin stood then.
+// Repeat names the earlier twin that makes an action a repeat, as that twin stands now.
 type Repeat struct {
-	Of       string    `json:"of"`
-	Happened Happened  `json:"happened"`
-	At       time.Time `json:"at"`
+	Of       string
+	Happened Happened  // No if the twin has since ended without an effect
+	At       time.Time // when the twin's state last changed
 }
 
 // Preview is a look at the world before the write. Its text comes from outside and is not to be trusted.

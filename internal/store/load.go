@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/yesonce/yesonce/internal/action"
+)
+
+const (
+	actionColumns = `a.id, a.agent, a.key, a.owner, a.tool, a.reason, a.metadata, a.after_id, a.caller, a.again, a.first_fingerprint,
+		a.created_at, a.version, a.state, a.not_applied, a.erased, a.holds_target, a.delivered IS NOT DISTINCT FROM a.state,
+		a.decisions, a.ending, a.result, a.dispatch, a.updated_at, a.expires_at, a.not_before, a.due_at,
+		CASE WHEN a.state = 'approved' THEN ` + obstacleOfA + ` ELSE '' END, `
+	obstacleOfA    = `obstacle(a.id, a.agent, a.target, a.after_id, a.not_before)`
+	currentActions = ` FROM actions a JOIN revisions r ON r.action_id = a.id AND r.number = a.revision `
+	selectActions  = `SELECT ` + actionColumns + revisionColumns + currentActions + withRepeat
+)
+
+// Action returns one action, or ErrNotFound.
+func (s *Store) Action(ctx context.Context, id string) (*action.Action, error) {
+	return one(ctx, s, s.scanAction, selectActions+`WHERE a.id = $1`, id)
+}
+
+// ActionByKey returns the action for which an agent used a key, or ErrNotFound.
+func (s *Store) ActionByKey(ctx context.Context, agent, key string) (*action.Action, error) {
+	return one(ctx, s, s.scanAction, selectActions+`WHERE a.key = $1 AND a.agent = $2`, []byte(key), agent)
+}
+
+// Output returns the exact output that was kept apart, or ErrNotFound.
+func (s *Store) Output(ctx context.Context, id string) ([]byte, error) {
+	return one(ctx, s, pgx.RowTo[[]byte], `SELECT output FROM outputs WHERE action_id = $1`, id)
+}
+
+func (s *Store) scanAction(row pgx.CollectableRow) (*action.Action, error) {
+	var (
+		a                                                action.Action
+		key, reason, decisions, ending, result, dispatch []byte
+		after                                            *string
+		notBefore, dueAt                                 *time.Time
+		revision                                         revisionRow
+	)
+	err := row.Scan(append([]any{
+		&a.ID, &a.Agent, &key, &a.Owner, &a.Tool, &reason, (*[]byte)(&a.Metadata), &after, &a.Caller, &a.Again, &a.FirstFingerprint,
+		&a.CreatedAt, &a.Version, (*string)(&a.State), &a.NotApplied, &a.Erased, &a.Dispatch.HoldsTarget, &a.Delivered,
+		&decisions, &ending, &result, &dispatch, &a.UpdatedAt, &a.ExpiresAt, &notBefore, &dueAt, (*string)(&a.Obstacle),
+	}, revision.targets()...)...)
+	if err != nil {
+		return nil, err
+	}
+	a.Key, a.Reason, a.After, a.Now = string(key), string(reason), zeroIfNull(after), s.Now()
+	a.CreatedAt, a.UpdatedAt, a.ExpiresAt = a.CreatedAt.UTC(), a.UpdatedAt.UTC(), a.ExpiresAt.UTC()
+	a.Dispatch.NotBefore, a.Dispatch.DueAt = zeroIfNull(notBefore).UTC(), zeroIfNull(dueAt).UTC()
+	a.Revision, err = revision.finish()
+	return &a, errors.Join(err, decode(decisions, &a.Decisions), decode(ending, &a.Ending), decode(result, &a.Result), decode(dispatch, &a.Dispatch))
+}

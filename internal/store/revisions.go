@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/yesonce/yesonce/internal/action"
+)
+
+// searchedBytes is how much of the reason, and of the arguments, a search looks through.
+const searchedBytes = 2 << 10
+
+// addRevision writes the current revision, and returns its size. Only a draft's is ever written twice.
+func (st *statement) addRevision(a *action.Action) int {
+	r := &a.Revision
+	var repeatOf *string
+	if r.Repeat != nil {
+		repeatOf = &r.Repeat.Of
+	}
+	var preview *action.Preview
+	var previewText string
+	if r.Preview != nil {
+		described := *r.Preview
+		previewText, described.Text = described.Text, ""
+		preview = &described
+	}
+	const columns = `target, fingerprint, twin, repeat_of, args, masked_args, summary, agent_summary, plan, preview, preview_text, details, search`
+	st.add(`, revised AS (INSERT INTO revisions (action_id, agent, tool, number, `+columns+`)
+		SELECT id, agent, tool, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM changed`,
+		r.Number, r.Target, r.Fingerprint, nullIfZero(r.Twin), repeatOf, []byte(r.Args), []byte(r.MaskedArgs), plainText(r.Summary),
+		[]byte(r.AgentSummary), []byte(r.Plan), encode(preview), []byte(previewText), encode(r),
+		searchText(a.Key, a.Agent, a.Tool, r.Target, r.Summary, r.AgentSummary, a.Reason, string(head(r.ShownArgs()))))
+	if a.Version > 0 && r.Cause == action.CauseSubmitted {
+		st.add(` ON CONFLICT (action_id, number) DO UPDATE SET (` + columns + `) = (excluded.` + strings.ReplaceAll(columns, ", ", ", excluded.") + `)`)
+	}
+	st.add(`)`)
+	return len(r.Args) + len(r.MaskedArgs) + len(r.Plan) + len(previewText)
+}
+
+func (st *statement) addErasure(a *action.Action) {
+	st.add(`, dropped AS (DELETE FROM outputs WHERE action_id = (SELECT id FROM changed)),
+		blanked AS (UPDATE revisions SET args = '{}', masked_args = NULL, summary = ?, agent_summary = '', plan = '',
+			preview = NULL, preview_text = '', search = ? WHERE action_id = (SELECT id FROM changed))`,
+		a.Revision.Summary, searchText(a.Key, a.Agent, a.Tool, a.Revision.Target, a.Reason))
+}
+
+func head[T ~string | ~[]byte](text T) T { return text[:min(len(text), searchedBytes)] }
+
+func searchText(parts ...string) string {
+	for i, part := range parts {
+		parts[i] = head(part)
+	}
+	return strings.ToLower(plainText(strings.Join(parts, "\n")))
+}
+
+// The columns that revisionRow scans, whole or without the large ones. They need revisions r, joined by withRepeat.
+const (
+	smallRevisionColumns = `r.number, r.target, r.fingerprint, r.summary, r.agent_summary, r.preview, r.details,
+		r.repeat_of, t.state, t.not_applied, t.updated_at, `
+	revisionColumns      = smallRevisionColumns + `r.args, r.masked_args, r.plan, r.preview_text`
+	briefRevisionColumns = smallRevisionColumns + `NULL::bytea, NULL::bytea, NULL::bytea, NULL::bytea`
+	withRepeat           = ` LEFT JOIN actions t ON t.id = r.repeat_of `
+)
+
+type revisionRow struct {
+	revision                                          action.Revision
+	agentSummary, plan, preview, previewText, details []byte
+	repeatOf                                          *string
+	twin                                              twinRow
+}
+
+func (row *revisionRow) targets() []any {
+	r := &row.revision
+	return []any{&r.Number, &r.Target, &r.Fingerprint, &r.Summary, &row.agentSummary, &row.preview, &row.details,
+		&row.repeatOf, &row.twin.state, &row.twin.notApplied, &row.twin.at,
+		(*[]byte)(&r.Args), (*[]byte)(&r.MaskedArgs), &row.plan, &row.previewText}
+}
+
+func (row *revisionRow) finish() (action.Revision, error) {
+	r := row.revision
+	err := errors.Join(decode(row.details, &r), decode(row.preview, &r.Preview))
+	r.AgentSummary, r.Plan, r.Repeat = string(row.agentSummary), string(row.plan), row.twin.repeat(row.repeatOf)
+	if r.Preview != nil {
+		r.Preview.Text = string(row.previewText)
+	}
+	return r, err
+}
+
+// Revisions returns every revision of an action, oldest first.
+func (s *Store) Revisions(ctx context.Context, id string) ([]action.Revision, error) {
+	return collect(ctx, s, func(scanner pgx.CollectableRow) (action.Revision, error) {
+		var row revisionRow
+		if err := scanner.Scan(row.targets()...); err != nil {
+			return action.Revision{}, err
+		}
+		return row.finish()
+	}, `SELECT `+revisionColumns+` FROM revisions r`+withRepeat+`WHERE r.action_id = $1 ORDER BY r.number`, id)
+}

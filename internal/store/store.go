@@ -1,0 +1,158 @@
+// Package store owns all SQL. A change to an action is one guarded statement that writes its events too,
+// so no lock is ever held while a process thinks, and a frozen process cannot stall the others.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	defaultConnections = 16
+	connectTimeout     = 5 * time.Second
+	// queryTimeout bounds a statement on a stalled connection, which would otherwise hang for minutes.
+	queryTimeout = 15 * time.Second
+)
+
+// ErrNotFound says that there is no such row.
+var ErrNotFound = errors.New("not found")
+
+// Store is a connection pool to a migrated database.
+type Store struct {
+	pool   *pgxpool.Pool
+	clock  clock
+	writes *pipeline
+	wrote  chan struct{}
+}
+
+// Open connects to the database and migrates it.
+func Open(ctx context.Context, url string) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser's own message may quote the password.
+		return nil, errors.New("the database URL cannot be read; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultConnections
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	config.PingTimeout = connectTimeout
+	if err := prepare(ctx, config.ConnConfig); err != nil {
+		return nil, err
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{pool: pool, writes: newPipeline(pool), wrote: make(chan struct{}, 1)}
+	if err := s.Ping(ctx); err != nil {
+		s.Close()
+		return nil, unreachable(config.ConnConfig, err)
+	}
+	return s, nil
+}
+
+// prepare migrates the database, and adapts config to a connection pooler if one stands in between.
+func prepare(ctx context.Context, config *pgx.ConnConfig) error {
+	first := config.Copy()
+	first.DefaultQueryExecMode = pgx.QueryExecModeExec
+	conn, err := pgx.ConnectConfig(ctx, first)
+	if err != nil {
+		return unreachable(config, err)
+	}
+	defer func() { _ = conn.Close(context.WithoutCancel(ctx)) }()
+
+	var backend int64
+	if err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&backend); err != nil {
+		return unreachable(config, err)
+	}
+	// A pooler makes up the process id that it greets us with, and may not keep prepared statements.
+	if backend != int64(conn.PgConn().PID()) && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	return migrateUp(ctx, conn)
+}
+
+func unreachable(config *pgx.ConnConfig, err error) error {
+	cause := "no answer in time"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		cause = refusal.Message
+	} else if failure, ok := errors.AsType[*net.OpError](err); ok {
+		cause = failure.Err.Error()
+	} else if !pgconn.Timeout(err) {
+		cause = strings.Join(strings.Fields(err.Error()), " ")
+	}
+	address := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
+	return fmt.Errorf("cannot reach the database at %s (%s); check that Postgres is running and that the database URL is right", address, cause)
+}
+
+// Close waits for the writes under way, and disconnects.
+func (s *Store) Close() {
+	s.writes.close()
+	s.pool.Close()
+}
+
+// Ping checks that the database answers, and sets our clock by its own.
+func (s *Store) Ping(ctx context.Context) error {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	asked := time.Now()
+	var now time.Time
+	if err := s.pool.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&now); err != nil {
+		return err
+	}
+	s.clock.observe(now, asked, time.Now())
+	return nil
+}
+
+// Now returns the database's time, without asking it.
+func (s *Store) Now() time.Time { return s.clock.now() }
+
+// Wrote signals, without queueing, that this process has committed events.
+func (s *Store) Wrote() <-chan struct{} { return s.wrote }
+
+func (s *Store) signalWrote() {
+	select {
+	case s.wrote <- struct{}{}:
+	default:
+	}
+}
+
+func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, queryTimeout)
+}
+
+// collect runs a query and scans each row.
+func collect[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	rows, err := s.pool.Query(ctx, sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	return pgx.CollectRows(rows, scan)
+}
+
+// one runs a query for a single row, which is ErrNotFound if missing.
+func one[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) (T, error) {
+	found, err := collect(ctx, s, scan, sql, args...)
+	if err == nil && len(found) == 0 {
+		err = ErrNotFound
+	}
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return found[0], nil
+}
