@@ -1,0 +1,84 @@
+package auth
+
+import (
+	"context"
+	"regexp"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/store"
+)
+
+// CreateToken returns a new token for who, and makes the name if it is new or revoked.
+// For a name in use, groups or an owner that are given replace the earlier ones, and those left out stay.
+func (s *Service) CreateToken(ctx context.Context, by, who action.Principal) (string, error) {
+	var token secret
+	err := s.manage(ctx, by, "create_token", func(c *change) error {
+		who, err := checked(who)
+		if err != nil {
+			return err
+		}
+		if err := c.enrol(ctx, who); err != nil {
+			return err
+		}
+		token, err = c.issue(ctx, store.Credential{Kind: store.KindToken, Name: who.Name}, 0)
+		c.record(EventTokenCreated, action.Data{"name": who.Name, "role": who.Role, "token_id": token.id()})
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return string(token), nil
+}
+
+func (c *change) enrol(ctx context.Context, who action.Principal) error {
+	m, err := c.MemberLike(ctx, who.Name)
+	switch {
+	case err != nil:
+		return err
+	case m == nil:
+		return c.admit(ctx, EventNameCreated, &store.Member{Principal: who})
+	case m.Name != who.Name:
+		return invalid("%s differs only in letter case from the name %s.", who.Name, m.Name).Then("Use " + m.Name + ", or another name.")
+	case (m.Role == action.RoleAgent) != (who.Role == action.RoleAgent):
+		return invalid("%s has the role %s. An agent's name never becomes a person's, nor the reverse.", m.Name, m.Role).
+			Then("Use another name for the " + string(who.Role) + ".")
+	case m.Revoked():
+		return c.admit(ctx, EventNameRestored, &store.Member{Principal: who})
+	case m.Role != who.Role:
+		return invalid("%s has the role %s, and a name has one role.", m.Name, m.Role).
+			Then("To make it " + string(who.Role) + ", revoke the name first. That ends the tokens it has now.")
+	}
+	if len(who.Groups) == 0 {
+		who.Groups = m.Groups
+	}
+	if who.Owner == "" {
+		who.Owner = m.Owner
+	}
+	return c.describe(ctx, m, who)
+}
+
+var tokenIDPattern = regexp.MustCompile(`^[0-9a-f]{16}$`)
+
+// RevokeToken ends one of a name's tokens, and the web sessions that were opened with it.
+func (s *Service) RevokeToken(ctx context.Context, by action.Principal, name, id string) error {
+	return s.manage(ctx, by, "revoke_token", func(c *change) error {
+		m, err := c.known(ctx, name)
+		if err != nil {
+			return err
+		}
+		// The id is not quoted back: it may be a token, pasted by mistake.
+		missing := action.Errorf(action.CodeNotFound, "%s has no token with that id.", name).Then("See the ids with: yesonce token list")
+		if !tokenIDPattern.MatchString(id) {
+			return missing
+		}
+		holder, err := c.EndCredential(ctx, store.KindToken, id)
+		if err != nil {
+			return err
+		}
+		if holder != name {
+			return missing
+		}
+		c.record(EventTokenRevoked, action.Data{"name": name, "token_id": id})
+		return c.keepAnAdmin(ctx, m)
+	})
+}

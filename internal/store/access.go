@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/yesonce/yesonce/internal/action"
+)
+
+// Member is a name that has, or once had, access.
+type Member struct {
+	action.Principal
+	Identity  string // the person's account at an identity provider, if any
+	CreatedAt time.Time
+	RevokedBy string // empty while the name has access
+}
+
+// Revoked reports whether the name has lost its access.
+func (m *Member) Revoked() bool { return m.RevokedBy != "" }
+
+// AccessTx is one change of access. It sees every earlier change, and no other runs beside it.
+type AccessTx struct{ tx pgx.Tx }
+
+// ChangeAccess commits a change of access together with its events.
+// Such changes are rare, so they take turns: a sign-in cannot slip past a revoke, nor two admins revoke each other.
+func (s *Store) ChangeAccess(ctx context.Context, change func(AccessTx) ([]action.Event, error)) error {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	return s.withEvents(ctx, func(tx pgx.Tx) ([]action.Event, error) {
+		// The timeout frees the lock of a process that froze while holding it.
+		const takeTurn = `SELECT set_config('idle_in_transaction_session_timeout', '10s', true), pg_advisory_xact_lock(hashtext('yesonce access'))`
+		if _, err := tx.Exec(ctx, takeTurn); err != nil {
+			return nil, err
+		}
+		return change(AccessTx{tx})
+	})
+}
+
+const memberColumns = `m.name, m.role, m.groups, m.owner, coalesce(m.identity, ''), m.created_at, m.revoked_by`
+
+// scanMember returns nil for no row.
+func scanMember(row pgx.Row) (*Member, error) {
+	var m Member
+	err := row.Scan(&m.Name, &m.Role, &m.Groups, &m.Owner, &m.Identity, &m.CreatedAt, &m.RevokedBy)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &m, nil
+}
+
+// Member returns the member with exactly this name, or nil.
+func (s *Store) Member(ctx context.Context, name string) (*Member, error) {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	return scanMember(s.pool.QueryRow(ctx, `SELECT `+memberColumns+` FROM members m WHERE name = $1`, name))
+}
+
+// Members returns every member, by name.
+func (s *Store) Members(ctx context.Context) ([]*Member, error) {
+	scan := func(row pgx.CollectableRow) (*Member, error) { return scanMember(row) }
+	return collect(ctx, s, scan, `SELECT `+memberColumns+` FROM members m ORDER BY folded`)
+}
+
+// MemberLike returns the member with this name in any letter case, or nil.
+func (t AccessTx) MemberLike(ctx context.Context, name string) (*Member, error) {
+	return scanMember(t.tx.QueryRow(ctx, `SELECT `+memberColumns+` FROM members m WHERE folded = $1`, strings.ToLower(name)))
+}
+
+// MemberByIdentity returns the member who signs in with this account, or nil.
+func (t AccessTx) MemberByIdentity(ctx context.Context, identity string) (*Member, error) {
+	return scanMember(t.tx.QueryRow(ctx, `SELECT `+memberColumns+` FROM members m WHERE identity = $1`, identity))
+}
+
+// SaveMember adds a member, or replaces what is known of one.
+func (t AccessTx) SaveMember(ctx context.Context, m *Member) error {
+	_, err := t.tx.Exec(ctx, `
+		INSERT INTO members (name, folded, role, groups, owner, identity, revoked_by)
+		VALUES ($1, $2, $3, coalesce($4::text[], '{}'), $5, nullif($6, ''), $7)
+		ON CONFLICT (name) DO UPDATE SET role = excluded.role, groups = excluded.groups, owner = excluded.owner,
+			identity = excluded.identity, revoked_by = excluded.revoked_by`,
+		m.Name, strings.ToLower(m.Name), m.Role, m.Groups, m.Owner, m.Identity, m.RevokedBy)
+	return err
+}
+
+// AnyAdminCanSignIn reports whether some admin holds a token or has an account at the identity provider.
+func (t AccessTx) AnyAdminCanSignIn(ctx context.Context) (found bool, err error) {
+	err = t.tx.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM members m WHERE role = 'admin' AND revoked_by = '' AND (identity IS NOT NULL
+			OR EXISTS (SELECT FROM credentials c WHERE c.name = m.name AND c.kind = 'token')))`).Scan(&found)
+	return found, err
+}
