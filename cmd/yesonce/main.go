@@ -1,0 +1,82 @@
+// Command yesonce serves the gate, and is a client of it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/yesonce/yesonce/internal/visible"
+)
+
+// commands holds constructors, so that each run starts with fresh flags.
+var commands []func() *cobra.Command
+
+// register adds a subcommand. Each command's file calls it from init.
+func register(newCommand func() *cobra.Command) { commands = append(commands, newCommand) }
+
+// exitError ends the program with code. Its err, if there is one, is printed first.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e exitError) Error() string {
+	if e.err != nil {
+		return e.err.Error()
+	}
+	return fmt.Sprintf("exit status %d", e.code)
+}
+
+func (e exitError) Unwrap() error { return e.err }
+
+func main() {
+	os.Exit(execute(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// execute runs one command line and returns its exit status. Commands that need signals catch their own.
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	exit, ok := errors.AsType[exitError](err)
+	if !ok {
+		exit = exitError{code: 1, err: err}
+	}
+	if exit.err != nil {
+		_, _ = fmt.Fprintln(stderr, "yesonce:", visible.Block(err.Error()))
+	}
+	return exit.code
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "yesonce",
+		Short: "A gate between AI agents and the writes they cannot undo",
+		Long: "Yesonce stands between an AI agent and the things it cannot undo. The agent submits a write with a key,\n" +
+			"a person accepts or rejects it, the write runs once, and anyone can ask whether it happened.",
+		Example:       "  yesonce serve --demo",
+		Version:       buildVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetVersionTemplate("yesonce {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand())
+	}
+	return root
+}

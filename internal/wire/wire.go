@@ -1,0 +1,134 @@
+// Package wire turns the domain's values into the API's, once for every front end and for webhooks.
+// Encode its results with api.Encode or api.Marshal to keep arguments byte for byte.
+package wire
+
+import (
+	"cmp"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/yesonce/yesonce/api"
+	"github.com/yesonce/yesonce/internal/action"
+)
+
+// Action shows an action, with hidden values masked.
+func Action(a *action.Action, publicURL string) api.Action {
+	r := &a.Revision
+	shown := api.Action{
+		ID: a.ID, Key: a.Key, Agent: a.Agent, Tool: a.Tool, Args: objectOrEmpty(r.ShownArgs()),
+		Summary: r.Summary, SummaryCut: r.SummaryCut, AgentSummary: r.AgentSummary, Reason: a.Reason, Target: r.Target,
+		State: api.State(a.State), Happened: api.Happened(a.Happened()), Guarantee: string(r.Guarantee), Run: Run(a.Caller),
+		Digest: r.Digest, Revision: r.Number, Edited: a.Edited(), After: nullable(a.After), Metadata: objectOrEmpty(a.Metadata),
+		Preview: preview(r.Preview), Plan: r.Plan, Policy: policy(r.Ruling), Decisions: decisions(a.Decisions),
+		Result: result(a.Result), Check: check(a.Dispatch.Check), Erased: a.Erased,
+		URL: ActionURL(publicURL, a.ID), Next: a.Next(),
+		CreatedAt: a.CreatedAt.UTC(), UpdatedAt: a.UpdatedAt.UTC(), ExpiresAt: a.ExpiresAt.UTC(),
+	}
+	if r.Repeat != nil {
+		shown.RepeatOf = nullable(r.Repeat.Of)
+	}
+	if a.State == action.Approved && !a.NeedsAgent() {
+		shown.HeldBecause = a.HeldBecause()
+		if r.Ruling.Delay > 0 {
+			shown.NotBefore = a.Dispatch.NotBefore.UTC()
+		}
+	}
+	return shown
+}
+
+// Claimed shows an action to the holder of its claim, who needs the arguments as they were submitted.
+func Claimed(a *action.Action, publicURL string) api.Action {
+	shown := Action(a, publicURL)
+	shown.Args = objectOrEmpty(a.Revision.Args)
+	return shown
+}
+
+// Actions shows a list, which is never null.
+func Actions(actions []*action.Action, publicURL string) []api.Action {
+	shown := make([]api.Action, len(actions))
+	for i, a := range actions {
+		shown[i] = Action(a, publicURL)
+	}
+	return shown
+}
+
+// ActionURL is the address of an action's page.
+func ActionURL(publicURL, id string) string {
+	return strings.TrimRight(publicURL, "/") + "/actions/" + id
+}
+
+// Run names who runs a tool.
+func Run(caller bool) string {
+	if caller {
+		return api.RunCaller
+	}
+	return api.RunGate
+}
+
+// Event shows an event.
+func Event(e action.Event) api.Event {
+	return api.Event{
+		ID: "evt_" + strconv.FormatInt(e.ID, 10), At: e.At.UTC(), ActionID: nullable(e.ActionID),
+		Actor: e.Actor, Type: string(e.Type), Data: objectOrEmpty(e.Data),
+	}
+}
+
+// Events shows a list, which is never null.
+func Events(events []action.Event) []api.Event {
+	shown := make([]api.Event, len(events))
+	for i, e := range events {
+		shown[i] = Event(e)
+	}
+	return shown
+}
+
+func preview(p *action.Preview) *api.Preview {
+	if p == nil {
+		return nil
+	}
+	return &api.Preview{Kind: string(p.Kind), Text: p.Text, Source: string(p.Source), Trust: api.Untrusted}
+}
+
+func policy(r action.Ruling) api.Policy {
+	return api.Policy{Verdict: string(r.Verdict), Name: cmp.Or(r.Name, action.DefaultPolicy), Approvals: r.Approvals(), Why: r.Why}
+}
+
+func decisions(made []action.Decision) []api.Decision {
+	shown := make([]api.Decision, len(made))
+	for i, d := range made {
+		shown[i] = api.Decision{By: d.By, Decision: string(d.Decision), Note: d.Note, Revision: d.Revision, At: d.At.UTC()}
+	}
+	return shown
+}
+
+func result(r *action.Result) *api.Result {
+	if r == nil {
+		return nil
+	}
+	return &api.Result{
+		Status: r.Status, ExitCode: r.ExitCode, DurationMS: r.Duration.Milliseconds(),
+		Output: r.Output, Truncated: r.Truncated, Bytes: r.Bytes, Trust: api.Untrusted, Detail: r.Detail,
+	}
+}
+
+func check(c *action.Check) *api.Check {
+	if c == nil {
+		return nil
+	}
+	return &api.Check{Done: c.Done, Failed: c.Failed, Saw: c.Saw, Trust: api.Untrusted, At: c.At.UTC()}
+}
+
+func nullable(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+func objectOrEmpty(object json.RawMessage) json.RawMessage {
+	if len(object) == 0 {
+		return json.RawMessage("{}")
+	}
+	return object
+}
