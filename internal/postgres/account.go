@@ -31,7 +31,11 @@ func accountFor(data string) account {
 	if owner, ok := ownerOf(data); ok && owner.Uid != 0 {
 		return owner
 	}
-	if named, err := user.Lookup("postgres"); err == nil {
+	return namedOrNobody("postgres")
+}
+
+func namedOrNobody(name string) account {
+	if named, err := user.Lookup(name); err == nil {
 		uid, uidErr := strconv.ParseUint(named.Uid, 10, 32)
 		gid, gidErr := strconv.ParseUint(named.Gid, 10, 32)
 		if uidErr == nil && gidErr == nil && uid != 0 {

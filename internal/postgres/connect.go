@@ -56,11 +56,11 @@ func linkedSocketPath(data string) (*socketPath, error) {
 	return &socketPath{dir: link, close: func() { _ = os.RemoveAll(private) }}, os.Symlink(data, link)
 }
 
-// url names everything that a PG* variable meant for another database could otherwise change.
+// url spells out defaults, which PG* variables meant for another database would otherwise replace.
 func (c *Cluster) url(database string) string {
 	host := strings.ReplaceAll(url.QueryEscape(c.socket.dir), "+", "%20")
 	port := cmp.Or(c.settings["port"], defaultPort)
-	return fmt.Sprintf("postgres://%s@/%s?host=%s&port=%s&sslmode=disable", userName, database, host, port)
+	return fmt.Sprintf("postgres://%s@/%s?host=%s&port=%s&sslmode=disable&options=", userName, database, host, port)
 }
 
 func (c *Cluster) waitUntilReady(ctx context.Context) (err error) {

@@ -58,7 +58,14 @@ func (h home) postmaster() (int, bool) {
 	}
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	_, state, named := strings.Cut(string(stat), " (postgres) ")
-	return pid, named && !strings.HasPrefix(state, "Z")
+	return pid, named && !strings.HasPrefix(state, "Z") && !h.worksElsewhere(pid)
+}
+
+// worksElsewhere recognises another cluster's server, which a copy of a running cluster names in its file.
+func (h home) worksElsewhere(pid int) bool {
+	theirs, theirsErr := os.Stat(fmt.Sprintf("/proc/%d/cwd", pid))
+	ours, oursErr := os.Stat(h.data())
+	return theirsErr == nil && oursErr == nil && !os.SameFile(theirs, ours)
 }
 
 // stop signals the server and waits until all its processes have ended.

@@ -22,5 +22,9 @@ type Options struct {
 	Temporary bool
 }
 
-// BinVariable names the environment variable that chooses the directory of Postgres's programs.
-const BinVariable = "YESONCE_POSTGRES_BIN"
+const (
+	// BinVariable names the environment variable that chooses the directory of Postgres's programs.
+	BinVariable = "YESONCE_POSTGRES_BIN"
+	// MirrorVariable names the environment variable that gives another address for the pinned downloads.
+	MirrorVariable = "YESONCE_POSTGRES_MIRROR"
+)

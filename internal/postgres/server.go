@@ -42,7 +42,10 @@ func (c *Cluster) EnsureRunning(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	bin, err := programs(ctx, major, c.log)
+	if hasRun := c.socket != nil; hasRun && major == 0 {
+		return fmt.Errorf("%s has been removed: restore it from a backup", c.home.data())
+	}
+	bin, err := newFinder(c.log).find(ctx, major)
 	if err != nil {
 		return err
 	}

@@ -44,3 +44,26 @@ func TestClonesStartAlikeAndStayApart(t *testing.T) {
 		t.Errorf("an empty database has %d tables", n)
 	}
 }
+
+func TestServerKeepsCommitsThroughACrashAndFeedsAStandby(t *testing.T) {
+	server := pgtest.StartServer(t, map[string]string{"max_connections": "17"})
+	if n := query(t, server.URL, "SELECT current_setting('max_connections')::int"); n != 17 {
+		t.Errorf("max_connections = %d, want the 17 that was set", n)
+	}
+	const saved = "SELECT count(*) FROM pg_largeobject_metadata"
+	query(t, server.URL, "SELECT lo_create(0)::int")
+
+	server.Crash()
+	if _, err := pgx.Connect(t.Context(), server.URL); err == nil {
+		t.Fatal("a crashed server took a connection")
+	}
+	server.Restart()
+	if n := query(t, server.URL, saved); n != 1 {
+		t.Errorf("%d rows after the crash, want 1", n)
+	}
+
+	standby := server.StartStandby(nil)
+	if n := query(t, standby.URL, saved+" WHERE pg_is_in_recovery()"); n != 1 {
+		t.Errorf("%d rows on the standby, want 1", n)
+	}
+}
