@@ -1,0 +1,198 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode/utf16"
+
+	"golang.org/x/term"
+
+	"github.com/yesonce/yesonce/api"
+	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/visible"
+)
+
+// isTerminal is a variable so that tests can stand in for a person.
+var isTerminal = func(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) //nolint:gosec // a descriptor fits an int
+}
+
+func (s *session) print(text string) error {
+	_, err := io.WriteString(s.out, text)
+	return err
+}
+
+// printJSON gives a program the exact bytes, and a terminal the same value with its hidden characters escaped.
+func (s *session) printJSON(value any) error {
+	if !isTerminal(s.out) {
+		return api.Encode(s.out, value)
+	}
+	encoded, err := api.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.print(escapeHidden(string(exactjson.Indent(encoded))) + "\n")
+}
+
+// escapeHidden writes as JSON escapes the characters that visible would not show as they are.
+func escapeHidden(document string) string {
+	var escaped strings.Builder
+	for _, r := range document {
+		if r < 0x7f || visible.Line(string(r)) == string(r) {
+			escaped.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped.String()
+}
+
+// printOutcome says in a few lines how an action stands after a command.
+func (s *session) printOutcome(a *api.Action, err error) error {
+	if err != nil {
+		return err
+	}
+	if s.json {
+		return s.printJSON(a)
+	}
+	var sheet sheet
+	sheet.headline(a)
+	if a.State == api.Draft {
+		sheet.preview(a.Preview)
+		sheet.block("Plan", a.Plan)
+	}
+	sheet.result(a.Result)
+	fmt.Fprintf(&sheet, "%s\n%s\n", visible.Line(a.Next), visible.Line(a.URL))
+	return s.print(sheet.String())
+}
+
+func actionTable(actions []api.Action) string {
+	var table strings.Builder
+	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(columns, "ID\tSTATE\tCREATED\tAGENT\tSUMMARY")
+	for i := range actions {
+		a := &actions[i]
+		_, _ = fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\n", visible.Line(a.ID), visible.Line(string(a.State)),
+			a.CreatedAt.Local().Format("2006-01-02 15:04"), visible.Line(a.Agent), markedSummary(a))
+	}
+	_ = columns.Flush()
+	return table.String()
+}
+
+// markedSummary puts the gate's marks first, where an argument's text cannot push them out of sight.
+func markedSummary(a *api.Action) string {
+	var marks string
+	if a.RepeatOf != nil {
+		marks += "[repeat] "
+	}
+	if a.Edited {
+		marks += "[edited] "
+	}
+	if a.SummaryCut {
+		marks += "[cut] "
+	}
+	return marks + visible.Line(a.Summary)
+}
+
+// actionDetail shows all that a yes covers. Nothing in it is cut.
+func actionDetail(a *api.Action) string {
+	var sheet sheet
+	sheet.headline(a)
+	sheet.line("Happened", string(a.Happened))
+	sheet.line("Agent", a.Agent)
+	sheet.line("Key", a.Key)
+	sheet.line("Tool", fmt.Sprintf("%s (run by the %s, %s)", a.Tool, a.Run, strings.ReplaceAll(a.Guarantee, "_", " ")))
+	sheet.line("Target", a.Target)
+	if a.RepeatOf != nil {
+		sheet.line("Repeat of", *a.RepeatOf)
+	}
+	if a.After != nil {
+		sheet.line("After", *a.After)
+	}
+	sheet.line("Policy", strings.TrimSpace(fmt.Sprintf("%s: %s. %s", a.Policy.Name, a.Policy.Verdict, a.Policy.Why)))
+	sheet.line("Digest", fmt.Sprintf("%s (revision %d)", a.Digest, a.Revision))
+	sheet.line("Created", localTime(a.CreatedAt))
+	if a.State == api.Draft || a.State == api.Pending || a.State == api.Approved {
+		sheet.line("Expires", localTime(a.ExpiresAt))
+	}
+	sheet.line("Page", a.URL)
+	for _, d := range a.Decisions {
+		sheet.line("Decision", strings.TrimSpace(fmt.Sprintf("%s by %s, revision %d, %s. %s", d.Decision, d.By, d.Revision, localTime(d.At), d.Note)))
+	}
+	sheet.block("Summary, in the agent's words", a.AgentSummary)
+	sheet.block("Reason, in the agent's words", a.Reason)
+	sheet.block("Arguments", string(exactjson.Indent(a.Args)))
+	sheet.preview(a.Preview)
+	sheet.block("Plan", a.Plan)
+	sheet.result(a.Result)
+	if a.Check != nil {
+		sheet.block("What the check saw, from the target", a.Check.Saw)
+	}
+	return sheet.String()
+}
+
+func localTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") }
+
+// sheet lays out an action for a terminal. Every text that it is given passes through visible.
+type sheet struct{ strings.Builder }
+
+func (s *sheet) headline(a *api.Action) {
+	fmt.Fprintf(s, "%s  %s  %s\n", visible.Line(a.ID), visible.Line(string(a.State)), markedSummary(a))
+}
+
+func (s *sheet) line(label, value string) {
+	if value != "" {
+		fmt.Fprintf(s, "%-10s %s\n", label, visible.Line(value))
+	}
+}
+
+// block sets text off with a bar on each line, so that none of it can pose as a label of ours.
+func (s *sheet) block(label, text string) {
+	if text == "" {
+		return
+	}
+	fmt.Fprintf(s, "%s:\n", visible.Line(label))
+	for line := range strings.Lines(visible.Block(text)) {
+		fmt.Fprintf(s, "  | %s\n", strings.TrimSuffix(line, "\n"))
+	}
+}
+
+func (s *sheet) preview(p *api.Preview) {
+	switch {
+	case p == nil:
+	case p.Kind == "error":
+		s.block("The preview failed", p.Text)
+	case p.Source == api.RunCaller:
+		s.block("Preview, from the agent", p.Text)
+	default:
+		s.block("Preview, from the target", p.Text)
+	}
+}
+
+func (s *sheet) result(r *api.Result) {
+	if r == nil {
+		return
+	}
+	var facts []string
+	if r.Status != nil {
+		facts = append(facts, fmt.Sprintf("HTTP %d", *r.Status))
+	}
+	if r.ExitCode != nil {
+		facts = append(facts, fmt.Sprintf("exit %d", *r.ExitCode))
+	}
+	facts = append(facts, fmt.Sprintf("%d ms", r.DurationMS), fmt.Sprintf("%d bytes of output", r.Bytes))
+	s.line("Result", strings.Join(facts, ", "))
+	s.line("Detail", r.Detail)
+	label := "Output, from the target"
+	if r.Truncated {
+		label += " (cut; `yesonce show ID --output` prints all)"
+	}
+	s.block(label, r.Output)
+}
