@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -29,7 +30,7 @@ type ProviderOptions struct {
 	Issuer       string
 	ClientID     string
 	ClientSecret func(context.Context) (string, error) // read at each sign-in; nil for a public client
-	Scopes       []string                              // beside openid and email
+	Scopes       []string                              // beside openid and email; nil asks for profile and groups, if the provider has them
 	GroupsClaim  string
 	Roles        map[action.Role][]string // the groups that give each role
 	// Report is told what is wrong with the provider each time it is used, and "" when it works.
@@ -90,11 +91,7 @@ func (p *Provider) trouble(ctx context.Context, what string, cause error) error 
 }
 
 // Flow ties one sign-in to the browser that began it. Nothing in it needs protecting from that browser.
-type Flow struct {
-	State    string `json:"state"`
-	Nonce    string `json:"nonce"`
-	Verifier string `json:"verifier"`
-}
+type Flow struct{ State, Nonce, Verifier string }
 
 // Begin returns the provider's page to send the browser to, and the flow for the browser to keep.
 func (p *Provider) Begin(ctx context.Context, publicURL string) (string, Flow, error) {
@@ -112,8 +109,20 @@ func (p *Provider) oauth(discovered *oidc.Provider, publicURL string) *oauth2.Co
 		ClientID:    p.ClientID,
 		Endpoint:    discovered.Endpoint(),
 		RedirectURL: strings.TrimSuffix(publicURL, "/") + CallbackPath,
-		Scopes:      append([]string{oidc.ScopeOpenID, oidc.ScopeEmail}, p.Scopes...),
+		Scopes:      append([]string{oidc.ScopeOpenID, oidc.ScopeEmail}, p.extraScopes(discovered)...),
 	}
+}
+
+// extraScopes asks by default for the scopes that usually carry groups, but only where offered: an unknown one is an error.
+func (p *Provider) extraScopes(discovered *oidc.Provider) []string {
+	if p.Scopes != nil {
+		return slices.DeleteFunc(slices.Clone(p.Scopes), func(s string) bool { return s == oidc.ScopeOpenID || s == oidc.ScopeEmail })
+	}
+	var offered struct {
+		Scopes []string `json:"scopes_supported"`
+	}
+	_ = discovered.Claims(&offered) // a list that cannot be read offers nothing
+	return slices.DeleteFunc(offered.Scopes, func(s string) bool { return s != oidc.ScopeProfile && s != "groups" })
 }
 
 // Callback is what the browser brings back from the provider.

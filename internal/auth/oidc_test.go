@@ -30,7 +30,7 @@ type oidcFixture struct {
 func newOIDCFixture(t *testing.T) *oidcFixture {
 	f := &oidcFixture{fixture: newFixture(t), server: oidctest.Start(t)}
 	f.provider = auth.NewProvider(auth.ProviderOptions{
-		Issuer: f.server.Issuer(), ClientID: f.server.ClientID, Scopes: []string{"groups"}, GroupsClaim: "groups",
+		Issuer: f.server.Issuer(), ClientID: f.server.ClientID, GroupsClaim: "groups",
 		ClientSecret: func(context.Context) (string, error) { return f.server.ClientSecret, nil },
 		Roles:        map[action.Role][]string{action.RoleAdmin: {"ops"}, action.RoleReviewer: {"finance", "support"}},
 		Report:       func(problem string) { f.problem = problem },

@@ -73,3 +73,14 @@ func sortedSet(items []string) []string {
 	slices.Sort(set)
 	return slices.Compact(set)
 }
+
+// SplitGroups reads groups as people type them: separated by commas.
+func SplitGroups(text string) []string {
+	var groups []string
+	for group := range strings.SplitSeq(text, ",") {
+		if group = strings.TrimSpace(group); group != "" {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}

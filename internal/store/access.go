@@ -28,12 +28,8 @@ type AccessTx struct{ tx pgx.Tx }
 // ChangeAccess commits a change of access together with its events.
 // Such changes are rare, so they take turns: a sign-in cannot slip past a revoke, nor two admins revoke each other.
 func (s *Store) ChangeAccess(ctx context.Context, change func(AccessTx) ([]action.Event, error)) error {
-	ctx, cancel := bounded(ctx)
-	defer cancel()
 	return s.withEvents(ctx, func(tx pgx.Tx) ([]action.Event, error) {
-		// The timeout frees the lock of a process that froze while holding it.
-		const takeTurn = `SELECT set_config('idle_in_transaction_session_timeout', '10s', true), pg_advisory_xact_lock(hashtext('yesonce access'))`
-		if _, err := tx.Exec(ctx, takeTurn); err != nil {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('yesonce access'))`); err != nil {
 			return nil, err
 		}
 		return change(AccessTx{tx})
