@@ -1,0 +1,128 @@
+package placeholder
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/yesonce/yesonce/internal/exactjson"
+)
+
+// Scope holds what one action's templates are filled from. It is not safe for concurrent use.
+type Scope struct {
+	Args     []byte // a valid JSON object
+	ActionID string
+	Key      string
+	// Resolve gives a variable's value. If it is nil, variables appear by name, as a plan shows them.
+	Resolve func(name string) (string, error)
+
+	children map[string]map[string][]byte // by path, so that large arguments are split only once
+}
+
+// ArgError says that an action's own values cannot fill a template. It never quotes a value.
+type ArgError struct {
+	Name    string // as in "args.a.b"
+	Problem string
+}
+
+func (e *ArgError) Error() string { return e.Name + " " + e.Problem }
+
+func (h *hole) refuse(problem string) error { return &ArgError{Name: h.name, Problem: problem} }
+
+func (s *Scope) variable(name string) (string, error) {
+	if s.Resolve == nil {
+		return "${" + name + "}", nil
+	}
+	value, err := s.Resolve(name)
+	if err != nil {
+		return "", fmt.Errorf("cannot read ${%s}: %w", name, err)
+	}
+	return value, nil
+}
+
+// value returns a placeholder's JSON as it was submitted, or nil if an optional one is missing.
+func (s *Scope) value(h *hole) ([]byte, error) {
+	switch h.name {
+	case "action.id":
+		return exactjson.Quote(s.ActionID), nil
+	case "action.key":
+		return exactjson.Quote(s.Key), nil
+	}
+	value := s.Args
+	for i, name := range h.path {
+		value = s.childrenAt(h.path[:i], value)[name]
+	}
+	switch {
+	case value != nil && exactjson.Kind(value) != exactjson.Null:
+		return value, nil
+	case h.optional:
+		return nil, nil
+	}
+	return nil, h.refuse("is missing or null, and this tool needs a value for it")
+}
+
+func (s *Scope) childrenAt(path []string, value []byte) map[string][]byte {
+	place := strings.Join(path, ".")
+	if children, ok := s.children[place]; ok {
+		return children
+	}
+	// Each call fails on a value of another type, which has no children.
+	members, _ := exactjson.Members(value)
+	elements, _ := exactjson.Elements(value)
+	children := make(map[string][]byte, len(members)+len(elements))
+	for _, member := range members {
+		children[member.Name] = member.Value
+	}
+	for i, element := range elements {
+		children[strconv.Itoa(i)] = element
+	}
+	if s.children == nil {
+		s.children = map[string]map[string][]byte{}
+	}
+	s.children[place] = children
+	return children
+}
+
+// text is a value as it reads inside longer text: a string's contents, and anything else as JSON.
+func (h *hole) text(value []byte) string {
+	if h.asJSON {
+		return string(value)
+	}
+	return exactjson.Text(value)
+}
+
+// drops reports whether the template is a lone optional placeholder with no value.
+func (s *Scope) drops(t *Template) bool {
+	if !t.Lone() {
+		return false
+	}
+	value, err := s.value(t.parts[0].hole)
+	return err == nil && value == nil
+}
+
+// render joins the parts. fit escapes or refuses each placeholder's text.
+func (t *Template) render(s *Scope, fit func(h *hole, text string) (string, error)) (string, error) {
+	var out strings.Builder
+	for _, p := range t.parts {
+		text, err := s.partText(p)
+		if err == nil && p.hole != nil && fit != nil {
+			text, err = fit(p.hole, text)
+		}
+		if err != nil {
+			return "", err
+		}
+		out.WriteString(text)
+	}
+	return out.String(), nil
+}
+
+func (s *Scope) partText(p part) (string, error) {
+	switch {
+	case p.variable != "":
+		return s.variable(p.variable)
+	case p.hole != nil:
+		value, err := s.value(p.hole)
+		return p.hole.text(value), err
+	}
+	return p.literal, nil
+}

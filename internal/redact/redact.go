@@ -1,0 +1,167 @@
+// Package redact owns the masking of known secret values in text that is about to be stored or shown.
+package redact
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/yesonce/yesonce/internal/exactjson"
+)
+
+const (
+	// Mask stands for a secret. It is MinBytes long, so masking a whole value never makes an output longer.
+	Mask = "[masked]"
+	// MinBytes is the shortest value that is looked for in an output. Shorter ones match too much by chance.
+	MinBytes = 8
+	// minPiece is the shortest part of a value that is masked beside a cut.
+	minPiece = 3
+	// maxPiece bounds the search beside a cut.
+	maxPiece = 16 << 10
+	// escapeDepth covers a URL inside JSON, or JSON inside JSON.
+	escapeDepth = 2
+)
+
+// Masker hides a set of values. It is safe for concurrent use, and a nil one hides nothing.
+type Masker struct {
+	values []string
+	forms  [][]byte // the spellings of the values of MinBytes or more
+}
+
+// New returns a Masker for these values.
+func New(values ...string) *Masker {
+	m := &Masker{values: slices.Compact(slices.Sorted(slices.Values(values)))}
+	for _, value := range m.values {
+		if len(value) >= MinBytes {
+			for _, form := range spellings(value) {
+				m.forms = append(m.forms, []byte(form))
+			}
+		}
+	}
+	return m
+}
+
+func spellings(value string) []string {
+	quoted := exactjson.Quote(value)
+	forms := []string{
+		value, strings.ReplaceAll(value, " ", "+"), url.QueryEscape(value), url.PathEscape(value), string(quoted[1 : len(quoted)-1]),
+	}
+	if trimmed := strings.TrimSpace(value); len(trimmed) >= MinBytes {
+		forms = append(forms, trimmed)
+	}
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		// Inside longer data, such as a Basic credential, a value starts at any of three offsets, and the
+		// characters at its two ends depend on its neighbours.
+		for offset := range 3 {
+			encoded := encoding.EncodeToString(append(make([]byte, offset), value...))
+			start := (offset*8 + 5) / 6
+			forms = append(forms, encoded[start:], encoded[start:(offset+len(value))*8/6])
+		}
+	}
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}
+
+// Bytes masks the values of MinBytes or more in an output: plain, in base64, or behind JSON, URL or HTML escapes.
+// cuts are the offsets at which bytes were left out; a value that a cut has split is masked on both sides of it.
+// The output itself is not changed.
+func (m *Masker) Bytes(output []byte, cuts ...int) []byte {
+	if m == nil || len(m.forms) == 0 {
+		return output
+	}
+	spans := search(output, m.forms, escapeDepth)
+	for _, cut := range cuts {
+		if cut >= 0 && cut <= len(output) {
+			spans = append(spans, m.pieces(output, cut)...)
+		}
+	}
+	return cover(output, spans)
+}
+
+// String is Bytes for text that was not cut.
+func (m *Masker) String(output string) string { return string(m.Bytes([]byte(output))) }
+
+// Strict masks values of any length. It is for error messages, where a chance match costs little.
+func (m *Masker) Strict(message string) string {
+	if m == nil {
+		return message
+	}
+	forms := slices.Clone(m.forms)
+	for _, value := range m.values {
+		if value != "" && len(value) < MinBytes {
+			forms = append(forms, []byte(value))
+		}
+	}
+	return string(cover([]byte(message), search([]byte(message), forms, escapeDepth)))
+}
+
+type span struct{ start, end int }
+
+// pieces finds the start of a value just before a cut, and the end of one just after it.
+func (m *Masker) pieces(output []byte, cut int) []span {
+	var spans []span
+	for _, form := range m.forms {
+		for size := min(len(form)-1, maxPiece); size >= minPiece; size-- {
+			if bytes.HasSuffix(output[:cut], form[:size]) {
+				spans = append(spans, span{cut - size, cut})
+			}
+			if bytes.HasPrefix(output[cut:], form[len(form)-size:]) {
+				spans = append(spans, span{cut, cut + size})
+			}
+		}
+	}
+	return spans
+}
+
+// search finds the forms in text, and in what text reads as once its escapes are undone.
+func search(text []byte, forms [][]byte, depth int) []span {
+	var spans []span
+	for _, form := range forms {
+		for from := 0; ; {
+			i := bytes.Index(text[from:], form)
+			if i < 0 {
+				break
+			}
+			from += i + len(form)
+			spans = append(spans, span{from - len(form), from})
+		}
+	}
+	if depth == 0 {
+		return spans
+	}
+	for _, scheme := range schemes {
+		if plain := scheme.undo(text); len(plain) < len(text) {
+			spans = append(spans, scheme.locate(text, merge(search(plain, forms, depth-1)))...)
+		}
+	}
+	return spans
+}
+
+// merge sorts spans and joins those that overlap.
+func merge(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	merged := spans[:0]
+	for _, next := range spans {
+		if last := len(merged) - 1; last >= 0 && next.start < merged[last].end {
+			merged[last].end = max(merged[last].end, next.end)
+		} else {
+			merged = append(merged, next)
+		}
+	}
+	return merged
+}
+
+func cover(text []byte, spans []span) []byte {
+	if len(spans) == 0 {
+		return text
+	}
+	out, done := make([]byte, 0, len(text)), 0
+	for _, hidden := range merge(spans) {
+		out = append(append(out, text[done:hidden.start]...), Mask...)
+		done = hidden.end
+	}
+	return append(out, text[done:]...)
+}
