@@ -56,7 +56,14 @@ type Outcome struct {
 	// Output holds at most action.MaxOutputBytes: the head and tail of anything longer.
 	Output []byte
 	Bytes  int64 // the output's full size
+	// Cuts are the offsets in Output at which bytes were left out, for masking a secret that a cut has split.
+	Cuts []int
+	// Stderr counts the bytes at the end of Output that are a command's standard error.
+	Stderr int
 	// Detail is our own sentence on a failure or an unknown outcome.
 	Detail     string
 	RetryAfter time.Duration
 }
+
+// Data is the part of the output that may be JSON: all but a command's standard error.
+func (o Outcome) Data() []byte { return o.Output[:max(len(o.Output)-o.Stderr, 0)] }

@@ -1,0 +1,83 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/placeholder"
+	"github.com/yesonce/yesonce/internal/redact"
+)
+
+// planScope fills templates with variables by name.
+func planScope(call Call) *placeholder.Scope {
+	return &placeholder.Scope{Args: call.Args, ActionID: call.ActionID, Key: call.Key}
+}
+
+// attempt is the templates' side of one send. It remembers the variables it has read, so that each is read once and
+// none ends up in a message.
+type attempt struct {
+	scope  *placeholder.Scope
+	values map[string]string
+}
+
+func newAttempt(ctx context.Context, call Call, resolve Resolver) *attempt {
+	a := &attempt{scope: planScope(call), values: map[string]string{}}
+	a.scope.Resolve = func(name string) (string, error) {
+		if value, ok := a.values[name]; ok {
+			return value, nil
+		}
+		if resolve == nil {
+			return "", fmt.Errorf("%w: %w", errVariable, os.ErrNotExist)
+		}
+		value, err := resolve(ctx, name)
+		if err != nil {
+			return "", fmt.Errorf("%w: %w", errVariable, err)
+		}
+		a.values[name] = value
+		return value, nil
+	}
+	return a
+}
+
+var errVariable = errors.New("no value")
+
+// mask hides the variables' values, however short, in a message that is not our own.
+func (a *attempt) mask(message string) string {
+	values := make([]string, 0, len(a.values))
+	for _, value := range a.values {
+		values = append(values, value)
+	}
+	return redact.New(values...).Strict(message)
+}
+
+// unfilled is the outcome when templates could not be filled. Only a secret's source may do better next time.
+func unfilled(err error) Outcome {
+	verdict := NotApplied
+	if errors.Is(err, errVariable) {
+		verdict = TryAgain
+	}
+	return Outcome{Verdict: verdict, Detail: fmt.Sprintf("Nothing was sent: %v.", err)}
+}
+
+// refusal turns the action's own fault into invalid_args.
+func refusal(err error) error {
+	if bad, ok := errors.AsType[*placeholder.ArgError](err); ok {
+		return action.Errorf(action.CodeInvalidArgs, "%s.", bad).Then("Correct the arguments and submit again.")
+	}
+	return err
+}
+
+func parseField(field, key, text string) (*placeholder.Template, error) {
+	t, err := placeholder.Parse(text)
+	if err != nil {
+		return nil, &SpecError{Field: field, Key: key, Err: err}
+	}
+	return t, nil
+}
+
+func badField(field, key, format string, args ...any) error {
+	return &SpecError{Field: field, Key: key, Err: fmt.Errorf(format, args...)}
+}

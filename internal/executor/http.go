@@ -1,0 +1,132 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// net/http silently sends a request again when a reused connection breaks, if the request has an Idempotency-Key
+// and a body that is empty or can be rewound. So a write reuses a connection only if its target deduplicates and
+// its body can be read just once.
+var (
+	freshClient  = newClient(false)
+	pooledClient = newClient(true)
+)
+
+func newClient(reuse bool) *http.Client {
+	transport := &http.Transport{
+		Proxy:                  http.ProxyFromEnvironment,
+		Protocols:              new(http.Protocols),
+		DisableKeepAlives:      !reuse,
+		MaxIdleConnsPerHost:    16,
+		IdleConnTimeout:        30 * time.Second,
+		TLSHandshakeTimeout:    30 * time.Second,
+		MaxResponseHeaderBytes: 1 << 20,
+	}
+	transport.Protocols.SetHTTP1(true)
+	return &http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// Send implements Executor.
+func (h *HTTP) Send(ctx context.Context, call Call) Outcome {
+	filled, err := h.fill(newAttempt(ctx, call, h.resolve).scope, call)
+	if err != nil {
+		return unfilled(err)
+	}
+	// Once there is a connection, no error proves that the request stayed here.
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	request, err := filled.request(httptrace.WithClientTrace(ctx, trace), h.method)
+	if err != nil {
+		return unfilled(err)
+	}
+	client := freshClient
+	if h.readOnly || h.deduplicates && len(filled.body) > 0 {
+		client = pooledClient
+	}
+	if !h.readOnly {
+		request.GetBody = nil
+	}
+	response, err := client.Do(request)
+	switch {
+	case err == nil:
+		defer func() { _ = response.Body.Close() }()
+		return h.read(ctx, response)
+	case connected.Load():
+		return Outcome{Verdict: Unknown, Detail: fmt.Sprintf("The request got no answer: %s.", cause(ctx, err))}
+	}
+	return Outcome{Verdict: TryAgain, Detail: fmt.Sprintf("Nothing was sent, since there was no connection: %s.", cause(ctx, err))}
+}
+
+func (h *HTTP) read(ctx context.Context, response *http.Response) Outcome {
+	var (
+		body capture
+		err  error
+	)
+	status := response.StatusCode
+	if status != http.StatusSwitchingProtocols { // whose body is the bare connection, beyond the reach of ctx
+		_, err = io.Copy(&body, response.Body)
+	}
+	out := body.outcome(err != nil)
+	if err != nil {
+		// Some targets answer 200 to a failure, so half an answer settles nothing, and no expression is asked of it.
+		out.Detail = fmt.Sprintf("The target began to answer %d, but %s.", status, cause(ctx, err))
+		return out
+	}
+	out.Status, out.Verdict = &status, h.verdict(status)
+	out.RetryAfter = retryAfter(response.Header, time.Now())
+	out.Headers = make(map[string]string, len(response.Header))
+	for name, values := range response.Header {
+		out.Headers[strings.ToLower(name)] = strings.Join(values, ", ")
+	}
+	if out.Verdict != Succeeded {
+		out.Detail = strings.TrimSpace(fmt.Sprintf("The target answered %d %s", status, http.StatusText(status))) + "."
+	}
+	if status/100 == 3 {
+		out.Detail += " Redirects are not followed: configure the final address."
+	}
+	return out
+}
+
+func (h *HTTP) verdict(status int) Verdict {
+	switch {
+	case status/100 == 2:
+		return Succeeded
+	case status == http.StatusTooManyRequests:
+		return TryAgain
+	case status == http.StatusRequestTimeout:
+		return Unknown
+	case status == http.StatusConflict && h.deduplicates:
+		return Unknown // an earlier send under this key may still be at work
+	case status/100 == 4:
+		return NotApplied
+	}
+	return Unknown
+}
+
+// retryAfter reads Retry-After as seconds or as a date. A date counts from the target's own clock, if it tells it.
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	const longest = 365 * 24 * time.Hour
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, longest.Seconds()) * float64(time.Second))
+	}
+	until, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	if date, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = date
+	}
+	return min(max(until.Sub(now), 0), longest)
+}

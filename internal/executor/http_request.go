@@ -1,0 +1,194 @@
+package executor
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/yesonce/yesonce/internal/placeholder"
+	"github.com/yesonce/yesonce/internal/redact"
+)
+
+const (
+	keyHeader   = "Idempotency-Key"
+	contentType = "Content-Type"
+)
+
+// HTTP sends a request.
+type HTTP struct {
+	method                 string
+	url                    *placeholder.URL
+	headers                map[string]*placeholder.Template // by canonical name
+	body                   httpBody
+	inherit                *HTTP
+	readOnly, deduplicates bool
+	resolve                Resolver
+}
+
+// NewHTTP checks a spec and parses its templates.
+func NewHTTP(spec HTTPSpec) (*HTTP, error) {
+	h := &HTTP{
+		method: strings.ToUpper(cmp.Or(spec.Method, http.MethodPost)), headers: map[string]*placeholder.Template{},
+		inherit: spec.Inherit, readOnly: spec.ReadOnly, deduplicates: spec.Deduplicates, resolve: spec.Resolve,
+	}
+	if spec.ReadOnly && spec.Method == "" {
+		h.method = http.MethodGet
+	}
+	if !httpguts.ValidHeaderFieldName(h.method) || h.method == http.MethodConnect {
+		return nil, badField("method", "", "%q is not a method: write one such as POST, PUT, PATCH or DELETE", spec.Method)
+	}
+	var err error
+	if h.url, err = placeholder.ParseURL(spec.URL); err != nil {
+		return nil, &SpecError{Field: "url", Err: err}
+	}
+	for _, name := range slices.Sorted(maps.Keys(spec.Headers)) {
+		if err := h.addHeader(name, spec.Headers[name]); err != nil {
+			return nil, &SpecError{Field: "headers", Key: name, Err: err}
+		}
+	}
+	if h.body, err = h.parseBody(spec); err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+func (h *HTTP) addHeader(name, value string) error {
+	t, err := placeholder.Parse(value)
+	canonical := http.CanonicalHeaderKey(name)
+	switch {
+	case err != nil:
+		return err
+	case !httpguts.ValidHeaderFieldName(name):
+		return fmt.Errorf("%q is not a header's name", name)
+	case !httpguts.ValidHeaderFieldValue(value):
+		return fmt.Errorf("the value of %s holds a line break or another control character", name)
+	case h.headers[canonical] != nil:
+		return fmt.Errorf("%s is given twice", canonical)
+	case canonical == "Content-Length", canonical == "Transfer-Encoding", canonical == keyHeader && value != "{{action.id}}":
+		return fmt.Errorf("the gate sets %s itself: remove it", canonical)
+	case canonical == "Host" && t.HasPlaceholder():
+		return fmt.Errorf("an argument may not choose the host: remove the placeholder from %q", value)
+	}
+	h.headers[canonical] = t
+	return nil
+}
+
+// filledRequest is a request with its templates filled in.
+type filledRequest struct {
+	url    string
+	header http.Header
+	body   []byte
+}
+
+func (h *HTTP) fill(scope *placeholder.Scope, call Call) (*filledRequest, error) {
+	address, err := h.url.Fill(scope)
+	if err != nil {
+		return nil, err
+	}
+	filled := &filledRequest{url: address, header: http.Header{}}
+	if filled.body, err = h.body.fill(scope); err != nil {
+		return nil, err
+	}
+	if len(filled.body) > 0 {
+		filled.header.Set(contentType, h.body.mediaType)
+	}
+	for name, t := range h.headersFor(scope, address) {
+		value, present, err := t.Header(scope)
+		if err != nil {
+			return nil, err
+		}
+		if present {
+			filled.header.Set(name, value)
+		}
+	}
+	if !h.readOnly {
+		filled.header.Set(keyHeader, idempotencyKey(call))
+	}
+	return filled, nil
+}
+
+// idempotencyKey differs for each round, or the target would answer a person's retry with the first try's failure.
+func idempotencyKey(call Call) string {
+	if call.Round > 0 {
+		return fmt.Sprintf("%s-%d", call.ActionID, call.Round)
+	}
+	return call.ActionID
+}
+
+// headersFor adds the write's headers to a read's own, unless that would hand its credentials to another origin.
+func (h *HTTP) headersFor(scope *placeholder.Scope, address string) map[string]*placeholder.Template {
+	if h.inherit == nil {
+		return h.headers
+	}
+	write, err := h.inherit.url.Fill(scope)
+	if err != nil || origin(write) != origin(address) {
+		return h.headers
+	}
+	headers := maps.Clone(h.inherit.headers)
+	delete(headers, keyHeader)
+	if h.body.mediaType != h.inherit.body.mediaType {
+		delete(headers, contentType)
+	}
+	maps.Copy(headers, h.headers)
+	return headers
+}
+
+func origin(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" {
+		return address // a plan's, with a variable for its host
+	}
+	port := cmp.Or(parsed.Port(), map[string]string{"http": "80", "https": "443"}[parsed.Scheme])
+	return parsed.Scheme + " " + strings.ToLower(parsed.Hostname()) + " " + port
+}
+
+func (f *filledRequest) request(ctx context.Context, method string) (*http.Request, error) {
+	for name := range f.header {
+		if !httpguts.ValidHeaderFieldValue(f.header.Get(name)) {
+			return nil, fmt.Errorf("a variable in the header %s holds a line break or another control character", name)
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, f.url, bytes.NewReader(f.body))
+	if err != nil {
+		return nil, fmt.Errorf("the %s request's address is not valid", method) // err would quote it
+	}
+	request.Header = f.header
+	request.Host = cmp.Or(f.header.Get("Host"), request.Host)
+	if f.header.Get("User-Agent") == "" {
+		request.Header.Set("User-Agent", "yesonce")
+	}
+	return request, nil
+}
+
+// password matches one that is written into an address, not taken from a variable.
+var password = regexp.MustCompile(`^(\w+://[^/:@]*:)[^/$][^/]*@`)
+
+// Plan implements Executor.
+func (h *HTTP) Plan(call Call) (string, error) {
+	filled, err := h.fill(planScope(call), call)
+	if err != nil {
+		return "", refusal(err)
+	}
+	lines := []string{h.method + " " + password.ReplaceAllString(filled.url, "${1}"+redact.Mask+"@")}
+	for _, name := range slices.Sorted(maps.Keys(filled.header)) {
+		value := filled.header.Get(name)
+		// Agents read plans, and must not learn a credential that was written into the configuration itself.
+		if t := h.headers[name]; strings.HasSuffix(name, "Authorization") && t != nil && t.String() == value && len(t.Variables()) == 0 {
+			value = redact.Mask
+		}
+		lines = append(lines, name+": "+value)
+	}
+	if len(filled.body) > 0 {
+		lines = append(lines, "", string(filled.body))
+	}
+	return strings.Join(lines, "\n"), nil
+}

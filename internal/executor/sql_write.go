@@ -1,0 +1,184 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/jackc/pgerrcode"
+)
+
+const markerTable = "yesonce_done"
+
+// A row with applied set is a marker: the write committed with it. One without is a tombstone: no send of its round,
+// or of an earlier one, has applied the write or ever will.
+const createMarkers = `CREATE TABLE IF NOT EXISTS ` + markerTable + ` (
+	action_id text PRIMARY KEY,
+	round integer NOT NULL DEFAULT 0,
+	applied boolean NOT NULL DEFAULT true,
+	at timestamptz NOT NULL DEFAULT now())`
+
+func (s *session) write(ctx context.Context, q *query, call Call) Outcome {
+	if settled := s.claim(ctx, call, true); settled != nil {
+		return *settled
+	}
+	out, err := s.apply(ctx, q, call)
+	if err == nil {
+		if err = s.exec(ctx, "COMMIT"); err == nil {
+			out.Verdict = Succeeded
+			return out
+		}
+		if _, rolledBack := serverError(err); !rolledBack {
+			return s.failure(ctx, Unknown, "The answer to COMMIT was lost", err)
+		}
+	}
+	if passing(err) {
+		return s.failure(ctx, TryAgain, "The statement was not committed", err)
+	}
+	out = s.failure(ctx, NotApplied, "The statement was rolled back", err)
+	_ = s.exec(ctx, "ROLLBACK") // so that the locks are gone when we answer; if it fails, closing does the same
+	if call.Doubted || call.Round > 0 {
+		return s.bury(ctx, call, out)
+	}
+	return out
+}
+
+// bury commits a tombstone. Our rollback says nothing about an earlier sender that is frozen, and may yet wake to
+// a database in which its statement works.
+func (s *session) bury(ctx context.Context, call Call, rolledBack Outcome) Outcome {
+	if settled := s.claim(ctx, call, false); settled != nil {
+		return *settled
+	}
+	if err := s.exec(ctx, "COMMIT"); err != nil {
+		return s.failure(ctx, TryAgain, rolledBack.Detail+" That could not be recorded", err)
+	}
+	rolledBack.Verdict = NeverApplied
+	return rolledBack
+}
+
+// claim begins a transaction and writes the action's row in it. It returns an outcome if there is no more to do.
+func (s *session) claim(ctx context.Context, call Call, applied bool) *Outcome {
+	holder, err := s.insertMarker(ctx, call, applied)
+	switch {
+	case err != nil:
+		verdict := NotApplied
+		// A timeout here was spent waiting for another sender's transaction.
+		if refused, _ := serverError(err); passing(err) || refused.Code == pgerrcode.QueryCanceled {
+			verdict = TryAgain
+		} else if call.Doubted {
+			verdict = Unknown
+		}
+		return new(s.failure(ctx, verdict, "The statement was not run, since "+markerTable+" could not be written", err))
+	case holder == "t":
+		output := []byte(`{"already_applied":true}`)
+		return &Outcome{Verdict: Succeeded, Output: output, Bytes: int64(len(output))}
+	case holder == "f":
+		return &Outcome{Verdict: NeverApplied, Detail: "An earlier try was rolled back, and " + markerTable + " bars any other."}
+	}
+	return nil
+}
+
+// insertMarker returns "" if the row is ours, and otherwise the applied column of the row that is there.
+// It inserts even in recovery: an insert waits for a sender whose transaction is still open, and a read would not.
+func (s *session) insertMarker(ctx context.Context, call Call, applied bool) (holder string, err error) {
+	if err := s.ensureMarkers(ctx); err != nil {
+		return "", err
+	}
+	if err := s.begin(ctx, "READ WRITE"); err != nil {
+		return "", err
+	}
+	row := []string{call.ActionID, strconv.Itoa(call.Round), strconv.FormatBool(applied)}
+	ours, err := s.value(ctx, `INSERT INTO `+markerTable+` (action_id, round, applied) VALUES ($1, $2, $3)
+		ON CONFLICT (action_id) DO NOTHING RETURNING 1`, row...)
+	if err != nil || ours != "" {
+		return "", err
+	}
+	// Only the tombstone of an earlier round gives way. Asking first spares a role the right to UPDATE until then.
+	const holderQuery = `SELECT applied FROM ` + markerTable + ` WHERE action_id = $1 AND (applied OR round >= $2)`
+	if holder, err = s.value(ctx, holderQuery, row[:2]...); err != nil || holder != "" {
+		return holder, err
+	}
+	ours, err = s.value(ctx, `UPDATE `+markerTable+` SET round = $2, applied = $3, at = now()
+		WHERE action_id = $1 AND NOT applied AND round < $2 RETURNING 1`, row...)
+	if err == nil && ours == "" {
+		err = fmt.Errorf("another sender has just taken the row of %s", call.ActionID)
+	}
+	return "", err
+}
+
+// ensureMarkers looks before it creates, since even IF NOT EXISTS needs the right to create tables.
+func (s *session) ensureMarkers(ctx context.Context) error {
+	found, err := s.value(ctx, `SELECT to_regclass('`+markerTable+`')`)
+	if err != nil || found != "" {
+		return err
+	}
+	err = s.exec(ctx, createMarkers)
+	lostRace := []string{pgerrcode.UniqueViolation, pgerrcode.DuplicateTable, pgerrcode.DuplicateObject}
+	if refused, ok := serverError(err); ok && slices.Contains(lostRace, refused.Code) {
+		return nil
+	}
+	return err
+}
+
+// apply runs the statement in the open transaction, and returns an error if that must not commit.
+func (s *session) apply(ctx context.Context, q *query, call Call) (Outcome, error) {
+	// The count in a command's tag leaves out writes in WITH clauses and functions. The server's statistics do not.
+	byStatistics := q.maxRows != noLimit && q.soleWrite() == ""
+	var before, after int64
+	err := s.exec(ctx, timeLimit(ctx))
+	if err == nil && byStatistics {
+		before, err = s.rowsWritten(ctx)
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	var output capture
+	_, _ = fmt.Fprint(&output, `{"rows":`)
+	tag, err := s.run(ctx, q, &output)
+	affected := tag.RowsAffected()
+	if err == nil && byStatistics {
+		if tag.Select() {
+			affected = 0
+		}
+		after, err = s.rowsWritten(ctx)
+		affected = max(affected, after-before)
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	if q.maxRows != noLimit && affected > q.maxRows {
+		return Outcome{}, refusedWrite(fmt.Sprintf("it would change %d rows, and max_rows is %d", affected, q.maxRows))
+	}
+	_, _ = fmt.Fprintf(&output, `,"rows_affected":%d}`, affected)
+	return output.outcome(false), s.checkMarker(ctx, call)
+}
+
+func (s *session) rowsWritten(ctx context.Context) (int64, error) {
+	count, err := s.value(ctx, `SELECT coalesce(sum(pg_stat_get_xact_tuples_inserted(oid) +
+			pg_stat_get_xact_tuples_updated(oid) + pg_stat_get_xact_tuples_deleted(oid)), 0)
+		FROM pg_catalog.pg_class WHERE relkind = 'r' AND relnamespace <> 'pg_catalog'::regnamespace
+		HAVING current_setting('track_counts')::boolean`)
+	if err != nil {
+		return 0, err
+	}
+	if count == "" {
+		return 0, refusedWrite("max_rows needs track_counts on to count this statement's rows")
+	}
+	return strconv.ParseInt(count, 10, 64)
+}
+
+// checkMarker catches a statement that has removed its own marker by way of a view, a trigger or a function.
+func (s *session) checkMarker(ctx context.Context, call Call) error {
+	applied, err := s.value(ctx, `SELECT applied FROM `+markerTable+` WHERE action_id = $1`, call.ActionID)
+	if err == nil && applied != "t" {
+		return refusedWrite("it changed its own row in " + markerTable)
+	}
+	return err
+}
+
+// failure reports an error, as output too: that is what an agent reads to correct its statement.
+func (s *session) failure(ctx context.Context, verdict Verdict, what string, err error) Outcome {
+	reason := describe(ctx, err, s.attempt)
+	return Outcome{Verdict: verdict, Detail: what + ": " + reason + ".", Output: []byte(reason), Bytes: int64(len(reason))}
+}
