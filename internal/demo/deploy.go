@@ -1,0 +1,70 @@
+package demo
+
+import (
+	"fmt"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/tool"
+)
+
+type deployArgs struct {
+	Service  string `json:"service"`
+	Version  string `json:"version"`
+	Replicas whole  `json:"replicas"`
+}
+
+func deploy(w world) tool.Definition {
+	files := fileTool[deployArgs]{
+		plan: func(a deployArgs) string {
+			return fmt.Sprintf("Replace %s with:\n\n%s", w.path("services/"+a.Service+".yaml"), a.manifest())
+		},
+		look: w.lookAtService, write: w.deploy,
+		done: func(a deployArgs, _ string) bool {
+			_, live, err := w.read("services", a.Service, ".yaml")
+			return err == nil && string(live) == a.manifest()
+		},
+	}
+	return tool.Definition{
+		Name: "deploy", Description: "Roll a version of a service out to production.",
+		Input: []byte(`{"type": "object", "required": ["service", "version", "replicas"], "additionalProperties": false, "properties": {
+			"service": {"enum": ["checkout", "search"]},
+			"version": {"type": "string", "pattern": "^[0-9A-Za-z][0-9A-Za-z.+-]{0,63}$"},
+			"replicas": {"type": "integer", "minimum": 1, "maximum": 50}}}`),
+		Summary: "Deploy {{args.service}} {{args.version}} to production, on {{args.replicas}} replicas", Target: "service/{{args.service}}",
+		Executor: files, Preview: files.preview, Check: files.check, Settings: "demo deploy",
+	}
+}
+
+func (w world) lookAtService(a deployArgs) (*action.Preview, error) {
+	_, live, err := w.read("services", a.Service, ".yaml")
+	if err != nil {
+		return nil, err
+	}
+	preview := &action.Preview{Kind: action.PreviewDiff, Compared: action.Hash(live)}
+	if preview.Text = udiff.Unified("live/"+a.Service+".yaml", "next/"+a.Service+".yaml", string(live), a.manifest()); preview.Text == "" {
+		preview.Kind, preview.Text = action.PreviewText, "Production already runs exactly this."
+	}
+	return preview, nil
+}
+
+func (w world) deploy(a deployArgs, _ string) (string, error) {
+	path, _, err := w.read("services", a.Service, ".yaml")
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("Deployed %s %s. Its manifest is %s\n", a.Service, a.Version, path), replaceFile(path, []byte(a.manifest()))
+}
+
+func (a deployArgs) manifest() string { return manifest(a.Service, a.Version, a.Replicas) }
+
+func manifest(service, version string, replicas whole) string {
+	return fmt.Sprintf(`service: %[1]s
+environment: production
+image: registry.example.com/%[1]s:%[2]s
+replicas: %[3]d
+port: 8443
+health: /healthz
+`, service, version, replicas)
+}

@@ -1,0 +1,98 @@
+package schema
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/yesonce/yesonce/internal/exactjson"
+)
+
+// findings is what one pass over the arguments learns.
+type findings struct {
+	hidden   []span
+	miscased string // a sentence on the first key that differs from a declared one only in case
+}
+
+// span is a writeOnly value.
+type span struct {
+	path       []string
+	start, end int
+}
+
+type walker struct {
+	*Schema
+	findings
+	tokens *jsontext.Decoder
+	path   []string
+}
+
+func (s *Schema) walk(args []byte) (findings, error) {
+	w := walker{Schema: s, tokens: jsontext.NewDecoder(bytes.NewBuffer(args))}
+	err := w.value(s.shapes[s.compiled], false)
+	return w.findings, err
+}
+
+func (w *walker) value(of shape, inHidden bool) error {
+	// writeOnly on the whole object hides each argument, so that the masked arguments are still an object.
+	hide := !inHidden && len(w.path) > 0 && (of.hidden() || w.shapes[w.compiled].hidden())
+	kind := w.tokens.PeekKind()
+	start := int(w.tokens.InputOffset())
+	var err error
+	switch {
+	case len(of) > 0 && kind == '{':
+		err = w.object(of, inHidden || hide)
+	case len(of) > 0 && kind == '[':
+		err = w.array(of, inHidden || hide)
+	default:
+		err = w.tokens.SkipValue()
+	}
+	if hide {
+		w.hidden = append(w.hidden, span{slices.Clone(w.path), start, int(w.tokens.InputOffset())})
+	}
+	return err
+}
+
+func (w *walker) object(of shape, inHidden bool) error {
+	declared := of.declared()
+	return w.each(inHidden, func(int) (string, shape, error) {
+		token, err := w.tokens.ReadToken()
+		if err != nil {
+			return "", nil, err
+		}
+		name := token.String()
+		if known := declared[exactjson.Fold(name)]; len(known) > 0 && !slices.Contains(known, name) && w.miscased == "" {
+			w.miscased = fmt.Sprintf("%s differs from the declared %q only in letter case; write it exactly so", field(append(w.path, name)), known[0])
+		}
+		return name, w.property(of, name), nil
+	})
+}
+
+func (w *walker) array(of shape, inHidden bool) error {
+	return w.each(inHidden, func(i int) (string, shape, error) { return fmt.Sprint(i), w.element(of, i), nil })
+}
+
+// each walks an object or an array. next says what the following value is called, and its shape.
+func (w *walker) each(inHidden bool, next func(index int) (string, shape, error)) error {
+	if _, err := w.tokens.ReadToken(); err != nil {
+		return err
+	}
+	for i := 0; w.tokens.PeekKind() != '}' && w.tokens.PeekKind() != ']'; i++ {
+		name, of, err := next(i)
+		if err != nil {
+			return err
+		}
+		w.path = append(w.path, name)
+		if err := w.value(of, inHidden); err != nil {
+			return err
+		}
+		w.path = w.path[:len(w.path)-1]
+	}
+	_, err := w.tokens.ReadToken()
+	return err
+}
+
+// of returns the value's bytes. A span starts where the token before it ended.
+func (s span) of(args []byte) []byte { return bytes.TrimLeft(args[s.start:s.end], " \t\r\n:,") }

@@ -1,0 +1,179 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/executor"
+	"github.com/yesonce/yesonce/internal/placeholder"
+	"github.com/yesonce/yesonce/internal/schema"
+	"github.com/yesonce/yesonce/internal/secret"
+)
+
+// The defaults of a tool.
+const (
+	DefaultExpires       = 72 * time.Hour
+	DefaultTimeout       = 30 * time.Second
+	DefaultCallerTimeout = time.Hour
+	DefaultRetryFor      = 10 * time.Minute
+)
+
+// PreviewFunc reads the world before a write, and has no effect. An *action.Error refuses the call; any other error
+// is shown as a preview that failed. Its text is masked and bounded afterwards.
+type PreviewFunc func(ctx context.Context, call executor.Call) (*action.Preview, error)
+
+// CheckFunc looks for the effect of a send whose outcome is unknown. What it saw is masked and cut afterwards.
+type CheckFunc func(ctx context.Context, call executor.Call) action.Check
+
+// Definition describes a tool. It needs only a name, and an Executor or Caller.
+type Definition struct {
+	Name        string
+	Description string
+	Input       json.RawMessage
+	// ForeignInput says that Input is the target's own schema: see schema.CompileForeign.
+	ForeignInput bool
+	// Summary and Target are templates.
+	Summary, Target string
+
+	// Expires, Timeout and RetryFor have defaults.
+	Expires, Timeout, RetryFor, Idempotent time.Duration
+
+	Executor    executor.Executor
+	Caller      bool
+	SafeResend  bool // the executor itself deduplicates, for ever
+	NeedsPerson bool
+	Preview     PreviewFunc
+	Check       CheckFunc
+
+	// Settings is any text that changes when the way the tool runs does. A change voids every yes.
+	Settings string
+	// Secrets, if set, has its values masked in every answer.
+	Secrets *secret.Store
+}
+
+// Entry is a tool with both its halves, ready for a catalogue.
+type Entry struct{ runner *Runner }
+
+// Tool returns the read-only half.
+func (e *Entry) Tool() *Tool { return e.runner.Tool }
+
+// Runner returns the half that sends.
+func (e *Entry) Runner() *Runner { return e.runner }
+
+// settingError is a fault in one setting of a definition.
+type settingError struct {
+	path []string
+	err  error
+}
+
+func (e *settingError) Error() string { return strings.Join(e.path, ".") + ": " + e.err.Error() }
+
+// Define makes a tool.
+func Define(d Definition) (*Entry, error) {
+	entry, faults := define(d)
+	if len(faults) > 0 {
+		return nil, fmt.Errorf("tool %q: %w", d.Name, errors.Join(faults...))
+	}
+	return entry, nil
+}
+
+func define(d Definition) (*Entry, []error) {
+	if d.Caller {
+		d.Executor, d.Timeout = byCaller{}, cmp.Or(d.Timeout, DefaultCallerTimeout)
+	}
+	t := &Tool{
+		Name: d.Name, Description: strings.TrimSpace(d.Description), Guarantee: action.AtMostOnce,
+		Caller: d.Caller, HasPreview: d.Preview != nil, NeedsPerson: d.NeedsPerson,
+		Expires: cmp.Or(d.Expires, DefaultExpires), Timeout: cmp.Or(d.Timeout, DefaultTimeout),
+		preview: d.Preview, secrets: d.Secrets,
+	}
+	r := &Runner{
+		Tool: t, RetryFor: cmp.Or(d.RetryFor, DefaultRetryFor), Idempotent: d.Idempotent,
+		HasCheck: d.Check != nil, SafeResend: d.SafeResend, executor: d.Executor, check: d.Check,
+	}
+	// No send starts within the timeout of the window's end, so a shorter window allows no second one.
+	if d.SafeResend || d.Idempotent > t.Timeout {
+		t.Guarantee = action.ExactlyOnce
+	}
+	t.Settings = action.Hash(fmt.Appendf(nil, "%t %t %d %d %d %q %s", d.Caller, d.SafeResend, t.Timeout, r.RetryFor, d.Idempotent, d.Target, d.Settings))
+
+	faults := t.parse(d)
+	if err := checkName(d.Name); err != nil {
+		faults = append(faults, err)
+	}
+	if d.Executor == nil {
+		return nil, append(faults, errors.New("it has no executor"))
+	}
+	t.plan = d.Executor.Plan
+	return &Entry{r}, faults
+}
+
+func (t *Tool) parse(d Definition) (faults []error) {
+	compile := schema.Compile
+	if d.ForeignInput {
+		compile = schema.CompileForeign
+	}
+	var err error
+	if t.schema, err = compile(d.Input); err == nil {
+		t.Input = t.schema.JSON
+	} else if fault, ok := errors.AsType[*schema.Error](err); ok {
+		faults = append(faults, &settingError{append([]string{"input"}, fault.Path...), fault})
+	} else {
+		faults = append(faults, &settingError{[]string{"input"}, err})
+	}
+	template := func(key, text string) *placeholder.Template {
+		if text = strings.TrimSpace(lineBreak.ReplaceAllString(text, " ")); text == "" {
+			return nil
+		}
+		parsed, err := placeholder.Parse(text)
+		if err != nil {
+			faults = append(faults, &settingError{[]string{key}, err})
+		}
+		return parsed
+	}
+	t.summary, t.target = template("summary", d.Summary), template("target", d.Target)
+	return faults
+}
+
+var (
+	lineBreak = regexp.MustCompile(`\s*\n\s*`)
+	// validName takes what MCP allows in a name, and the : and / that some hosts add.
+	validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.:/-]{0,127}$`)
+)
+
+func checkName(name string) error {
+	if !validName.MatchString(name) {
+		return fmt.Errorf("%.140q cannot name a tool; use 1 to 128 letters, digits and _ . : / -, and start with a letter, a digit or _", name)
+	}
+	return nil
+}
+
+// ForCaller returns a tool that is not configured, and that the agent runs itself. The error is an *action.Error.
+func ForCaller(name string) (*Tool, error) {
+	if err := checkName(name); err != nil {
+		return nil, action.Errorf(action.CodeInvalidRequest, "tool: %v.", err).Then("Send it again under such a name.")
+	}
+	entry, err := Define(Definition{Name: name, Caller: true})
+	if err != nil {
+		return nil, err
+	}
+	return entry.Tool(), nil
+}
+
+// byCaller stands where the executor would, for a tool that the agent runs.
+type byCaller struct{}
+
+func (byCaller) Plan(executor.Call) (string, error) {
+	return "The gate sends nothing. The agent claims this action, runs it with these arguments, and reports how it went.", nil
+}
+
+func (byCaller) Send(context.Context, executor.Call) executor.Outcome {
+	return executor.Outcome{Verdict: executor.NotApplied, Detail: "The gate does not run this tool: its agent does."}
+}

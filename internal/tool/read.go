@@ -1,0 +1,131 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/executor"
+	"github.com/yesonce/yesonce/internal/expr"
+)
+
+// read is a configured preview or check: a read-only call, and an expression about its answer.
+type read struct {
+	executor executor.Executor
+	// expression is compare, which may be nil, or done_when.
+	expression *expr.Program
+	estimate   bool // it is shown, and never compared
+	masker     func(args []byte) masker
+}
+
+// shown masks here, while it is known where the output was cut.
+func (r *read) shown(call executor.Call, answer executor.Outcome) string {
+	return string(r.masker(call.Args).bytes(answer.Output, answer.Cuts...))
+}
+
+func (r *read) preview(ctx context.Context, call executor.Call) (*action.Preview, error) {
+	answer := r.executor.Send(ctx, call)
+	text := r.shown(call, answer)
+	if answer.Verdict != executor.Succeeded && !r.expects(answer) {
+		return nil, errors.New(withExcerpt("The preview could not be read. "+account(answer), text))
+	}
+	compared, err := r.compared(call, answer)
+	if err != nil {
+		return nil, errors.New(withExcerpt(fmt.Sprintf("The preview cannot be compared: %.300v.", err), text))
+	}
+	if answer.Verdict != executor.Succeeded {
+		return &action.Preview{Kind: action.PreviewText, Text: account(answer) + "\n" + text, Compared: compared}, nil
+	}
+	return &action.Preview{Kind: previewKind(answer), Text: text, Compared: compared}, nil
+}
+
+var readsStatus = regexp.MustCompile(`\bresult\.(status|exit_code)\b`)
+
+// expects reports whether compare was written for a definite "no", such as the 404 for a thing not yet made.
+// An outage is never a state of the world.
+func (r *read) expects(answer executor.Outcome) bool {
+	definite := answer.Verdict == executor.NotApplied && answer.Status != nil || answer.Verdict == executor.Failed && answer.ExitCode != nil
+	return definite && r.expression != nil && readsStatus.MatchString(r.expression.String())
+}
+
+// compared covers the whole answer, unmasked: a change must void the yes even where nobody can see it.
+func (r *read) compared(call executor.Call, answer executor.Outcome) (string, error) {
+	switch {
+	case r.estimate:
+		return "", nil
+	case answer.Bytes > int64(len(answer.Output)):
+		return "", fmt.Errorf("it is %d bytes long, and at most %d are read", answer.Bytes, action.MaxOutputBytes)
+	case r.expression != nil:
+		value, err := r.expression.JSON(resultVars(call, answer))
+		return "compare " + action.Hash(value), err
+	}
+	if canonical, err := exactjson.Canonical(answer.Output); err == nil && answer.Status != nil {
+		return "json " + action.Hash(canonical), nil // A server may order its keys anew each time.
+	}
+	return "output " + action.Hash(answer.Output), nil
+}
+
+var (
+	diffStart   = regexp.MustCompile(`(?m)^(diff --git |--- .*\r?\n\+\+\+ |@@ -\d+(,\d+)? \+\d+(,\d+)? @@)`)
+	diffLookout = 4 << 10
+)
+
+func previewKind(answer executor.Outcome) action.PreviewKind {
+	output := answer.Output
+	switch kind := exactjson.Kind(output); {
+	case (kind == exactjson.Object || kind == exactjson.Array) && exactjson.Check(output) == nil:
+		return action.PreviewJSON
+	case diffStart.Match(output[:min(len(output), diffLookout)]):
+		return action.PreviewDiff
+	default:
+		return action.PreviewText
+	}
+}
+
+func (r *read) check(ctx context.Context, call executor.Call) action.Check {
+	answer := r.executor.Send(ctx, call)
+	text := r.shown(call, answer)
+	if !answered(answer) {
+		return action.Check{Failed: true, Saw: "The check could not be read. " + account(answer) + "\n" + text}
+	}
+	if answer.Verdict != executor.Succeeded {
+		text = account(answer) + "\n" + text
+	}
+	done, err := r.expression.Bool(resultVars(call, answer))
+	if err != nil {
+		text = fmt.Sprintf("done_when failed on the answer, which counts as false: %.300v.\n%s", err, text)
+	}
+	outage := answer.Verdict == executor.Unknown || answer.Verdict == executor.TryAgain
+	return action.Check{Done: done, Failed: !done && outage, Saw: text}
+}
+
+// account says how a read ended. An executor's own sentence on an answer is about a write, and would mislead here.
+func account(answer executor.Outcome) string {
+	switch {
+	case answer.Status != nil:
+		return fmt.Sprintf("The target answered with status %d.", *answer.Status)
+	case answer.ExitCode != nil:
+		return fmt.Sprintf("The command exited with status %d.", *answer.ExitCode)
+	default:
+		return answer.Detail
+	}
+}
+
+func withExcerpt(sentence, output string) string {
+	excerpt, _ := action.Excerpt([]byte(output), int64(len(output)))
+	return strings.TrimSpace(sentence + "\n" + excerpt)
+}
+
+func boundPreview(text string) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if len(text) <= action.MaxPreviewBytes {
+		return text
+	}
+	const markerRoom = 100
+	kept := strings.ToValidUTF8(text[:action.MaxPreviewBytes-markerRoom], "")
+	return fmt.Sprintf("%s\n[… %d more bytes are not shown …]", kept, len(text)-len(kept))
+}

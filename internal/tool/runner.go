@@ -1,0 +1,53 @@
+package tool
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/executor"
+)
+
+// Runner is the half of a tool that sends. It is safe for concurrent use.
+type Runner struct {
+	*Tool
+	RetryFor   time.Duration
+	Idempotent time.Duration // how long the target deduplicates; zero if it does not
+	HasCheck   bool
+	// SafeResend says that the executor itself deduplicates for ever, so it may be sent again after an unknown outcome.
+	SafeResend bool
+
+	executor   executor.Executor
+	conditions conditions
+	check      CheckFunc
+}
+
+// Send makes one attempt within the tool's timeout. The outcome is judged by the tool's conditions, and masked.
+func (r *Runner) Send(ctx context.Context, call executor.Call) executor.Outcome {
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	outcome := r.conditions.judge(call, r.executor.Send(ctx, call))
+
+	mask := r.masker(call.Args)
+	masked := mask.bytes(outcome.Output, outcome.Cuts...)
+	outcome.Bytes = max(outcome.Bytes, int64(len(outcome.Output))) + int64(len(masked)-len(outcome.Output))
+	outcome.Output, outcome.Detail = masked[:min(len(masked), action.MaxOutputBytes)], mask.text(outcome.Detail)
+	// Headers are not masked, and offsets no longer fit the output.
+	outcome.Headers, outcome.Cuts, outcome.Stderr = nil, nil, 0
+	return outcome
+}
+
+// Check looks for the effect of a send whose outcome is unknown. It leaves At zero.
+func (r *Runner) Check(ctx context.Context, call executor.Call) action.Check {
+	if r.check == nil {
+		return action.Check{Failed: true, Saw: "This tool has no check."}
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.readTimeout())
+	defer cancel()
+	check := r.check(ctx, call)
+	saw := r.masker(call.Args).bytes([]byte(check.Saw))
+	check.Saw, _ = action.Excerpt(saw, int64(len(saw)))
+	check.Saw = strings.TrimSpace(check.Saw)
+	return check
+}

@@ -1,0 +1,159 @@
+package tool
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/executor"
+	"github.com/yesonce/yesonce/internal/placeholder"
+	"github.com/yesonce/yesonce/internal/visible"
+)
+
+// Lengths in a summary, in characters.
+const (
+	summaryLength = 300
+	shortestValue = 12 // what a value keeps, however little room is left
+	longestName   = 40
+)
+
+func (t *Tool) summarize(call executor.Call) (line string, cut bool, err error) {
+	// Without the sender's layout and needless escapes, which could disguise a word. Numbers keep their spelling.
+	args := jsontext.Value(slices.Clone(call.Args))
+	if err := args.Format(); err != nil {
+		return "", false, err
+	}
+	if t.summary != nil {
+		line, cut, err = fillSummary(t.summary, &placeholder.Scope{Args: args, ActionID: call.ActionID, Key: call.Key})
+		if err != nil || line != "" {
+			return line, cut, err
+		}
+	}
+	line, cut = defaultSummary(t.Name, args)
+	return line, cut, nil
+}
+
+// fillSummary shortens the longest values, so that the words and the values after them still show.
+func fillSummary(template *placeholder.Template, scope *placeholder.Scope) (line string, cut bool, err error) {
+	var values []string
+	words, err := template.Escaped(scope, func(value string) string {
+		values = append(values, head(value))
+		return ""
+	})
+	if err != nil {
+		return "", false, err
+	}
+	share := fairShare(values, summaryLength-utf8.RuneCountInString(words))
+	line, err = template.Escaped(scope, func(value string) string { return shorten(head(value), share, &cut) })
+	return shorten(strings.TrimSpace(visible.Line(line)), 2*summaryLength, &cut), cut, err
+}
+
+// defaultSummary reads like refund(charge: ch_1, cents: 4200).
+func defaultSummary(tool string, args []byte) (line string, cut bool) {
+	members, _ := exactjson.Members(args)
+	room := summaryLength - utf8.RuneCountInString(tool)
+	var names, values []string
+	reserved := 0
+	for _, m := range members {
+		var nameCut bool
+		name, value := shorten(head(word(m.Name)), longestName, &nameCut)+": ", head(showValue(m))
+		label := utf8.RuneCountInString(name) + len(", ")
+		least := min(utf8.RuneCountInString(value), shortestValue)
+		if label+reserved+least > room {
+			break
+		}
+		names, values = append(names, name), append(values, value)
+		room, reserved, cut = room-label, reserved+least, cut || nameCut
+	}
+	share := fairShare(values, room)
+	for i, value := range values {
+		values[i] = names[i] + shorten(value, share, &cut)
+	}
+	if left := len(members) - len(values); left > 0 {
+		values, cut = append(values, fmt.Sprintf("… and %d more", left)), true
+	}
+	return tool + "(" + strings.Join(values, ", ") + ")", cut
+}
+
+func showValue(m exactjson.Member) string {
+	if exactjson.Kind(m.Value) == exactjson.String {
+		text := exactjson.Text(m.Value)
+		if json.Valid([]byte(text)) {
+			return quote(text) // "10" is not 10.
+		}
+		return word(text)
+	}
+	var argv []string
+	if (m.Name == "argv" || m.Name == "command") && json.Unmarshal(m.Value, &argv) == nil && len(argv) > 0 {
+		argv = argv[:min(len(argv), summaryLength)]
+		for i, element := range argv {
+			argv[i] = word(element)
+		}
+		return strings.Join(argv, " ")
+	}
+	return string(m.Value)
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:./~#-]+$`)
+
+// word quotes text that could pass for more than one word, or for another argument.
+func word(text string) string {
+	if text = prefix(text, summaryLength+1); plainWord.MatchString(text) && !strings.HasSuffix(text, ":") {
+		return text
+	}
+	return quote(text)
+}
+
+func quote(text string) string {
+	switch {
+	case !strings.ContainsAny(text, `"\`):
+		return `"` + text + `"`
+	case !strings.Contains(text, `'`):
+		return `'` + text + `'`
+	default:
+		return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
+	}
+}
+
+// head is as much of a value as any summary can need, made visible.
+func head(value string) string { return visible.Line(prefix(value, summaryLength+1)) }
+
+func prefix(text string, characters int) string {
+	for offset := range text {
+		if characters--; characters < 0 {
+			return text[:offset]
+		}
+	}
+	return text
+}
+
+// shorten sets cut if it had to.
+func shorten(text string, length int, cut *bool) string {
+	if prefix(text, length) == text {
+		return text
+	}
+	*cut = true
+	return prefix(text, length-1) + "…"
+}
+
+// fairShare is the most that each value may take of room, once the short ones have what they need.
+func fairShare(values []string, room int) int {
+	lengths := make([]int, len(values))
+	for i, value := range values {
+		lengths[i] = utf8.RuneCountInString(value)
+	}
+	slices.Sort(lengths)
+	for i, length := range lengths {
+		if share := room / (len(lengths) - i); length > share {
+			return max(share, shortestValue)
+		}
+		room -= length
+	}
+	return summaryLength
+}
