@@ -41,6 +41,7 @@ CREATE TABLE actions (
 CREATE UNIQUE INDEX actions_key ON actions (key, agent);
 CREATE UNIQUE INDEX actions_slot ON actions (agent, slot) WHERE state IN ('draft', 'pending');
 CREATE UNIQUE INDEX actions_target_holder ON actions (target) WHERE holds_target;
+CREATE INDEX actions_target_queue ON actions (target, updated_at) WHERE state = 'approved' AND target <> '';
 CREATE INDEX actions_state ON actions (state, id) WHERE state <> 'succeeded';
 CREATE INDEX actions_expiry ON actions (expires_at) WHERE state IN ('draft', 'pending', 'approved');
 CREATE INDEX actions_due ON actions (due_at) WHERE due_at IS NOT NULL;
@@ -146,7 +147,7 @@ CREATE TRIGGER check_moves BEFORE INSERT OR UPDATE OF state, ever_started ON act
     FOR EACH ROW EXECUTE FUNCTION check_moves();
 
 -- What keeps an approved action from starting; empty if nothing does.
-CREATE FUNCTION obstacle(own_id text, own_agent text, own_target text, awaited_id text, earliest timestamptz)
+CREATE FUNCTION obstacle(own_id text, own_agent text, own_target text, awaited_id text, earliest timestamptz, approved_at timestamptz)
 RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
     awaited text := 'succeeded';
@@ -166,6 +167,11 @@ BEGIN
     ELSIF own_target = '' THEN
         RETURN '';
     ELSIF EXISTS (SELECT FROM actions WHERE holds_target AND target = own_target COLLATE "C" AND id <> own_id COLLATE "C") THEN
+        RETURN 'target';
+    -- Those that are ready take a target in the order of their yes.
+    ELSIF EXISTS (SELECT FROM actions WHERE state = 'approved' AND target <> '' AND target = own_target COLLATE "C"
+                  AND updated_at < approved_at AND id <> own_id COLLATE "C" AND due_at <= now() AND after_id IS NULL
+                  AND agent NOT IN (SELECT agent FROM pauses)) THEN
         RETURN 'target';
     END IF;
     RETURN '';

@@ -55,6 +55,8 @@ type Action struct {
 
 	// Obstacle says why an approved action cannot start yet. It is worked out on each read.
 	Obstacle Obstacle
+	// OverLimit names a policy whose limit refused the last try to save this change.
+	OverLimit string
 	// Now is the database's time when the action was read. Every change is stamped with it.
 	Now time.Time
 	// Version makes a write fail if anyone else wrote since the read.

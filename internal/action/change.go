@@ -84,6 +84,7 @@ func (a *Action) Approve(actor string) {
 	ruling := a.Revision.Ruling
 	a.Move(Approved, actor, EventApproved, Data{"digest": a.Revision.Digest, "policy": ruling.Name, "verdict": ruling.Verdict})
 	start := a.Now.Add(ruling.Delay)
+	a.Dispatch.ApprovedAt = a.Now
 	a.Dispatch.NotBefore, a.ExpiresAt = time.Time{}, start.Add(a.Revision.Lifetime)
 	if ruling.Delay > 0 {
 		a.Dispatch.NotBefore, a.Obstacle = start, Delayed
@@ -157,14 +158,19 @@ func (a *Action) Fail(actor string, notApplied bool, data Data) {
 	a.Move(Failed, actor, EventFailed, data)
 }
 
-// Succeed records that a send took effect, whatever was believed until now.
-func (a *Action) Succeed(actor string, data Data) {
-	if a.State != Running {
+// Succeed records that a send of some round took effect, whatever was believed until now.
+func (a *Action) Succeed(actor string, round int, data Data) {
+	if a.State != Running || round != a.Dispatch.Round {
 		data["late"] = true
 	}
+	data["round"] = round
+	a.Dispatch.Effects = append(slices.Clip(a.Dispatch.Effects), round)
 	a.NotApplied = false
 	a.Move(Succeeded, actor, EventSucceeded, data)
 }
+
+// Witnessed reports whether a success of this round is on record already.
+func (a *Action) Witnessed(round int) bool { return slices.Contains(a.Dispatch.Effects, round) }
 
 // Erase removes the content of an ended action. Its key, digests and events stay.
 func (a *Action) Erase(actor string) {

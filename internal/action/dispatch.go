@@ -2,6 +2,7 @@ package action
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -18,6 +19,8 @@ type Dispatch struct {
 	// HoldsTarget keeps every other action on the same target waiting.
 	HoldsTarget bool `json:"-"`
 
+	ApprovedAt time.Time `json:"approved_at,omitzero"`
+
 	Round     int       `json:"round,omitempty"` // how often a person has said "it did not happen; retry"
 	Sends     int       `json:"sends,omitempty"` // in this round
 	StartedAt time.Time `json:"started_at,omitzero"`
@@ -26,6 +29,7 @@ type Dispatch struct {
 	DoubtedAt time.Time `json:"doubted_at,omitzero"` // when a send's outcome first became unknown
 	Setbacks  int       `json:"setbacks,omitempty"`  // drives the back-off
 	Waiting   string    `json:"waiting,omitempty"`   // why the gate will try again later
+	Effects   []int     `json:"effects,omitempty"`   // the rounds that are known to have taken effect
 	Claims    []Claim   `json:"claims,omitempty"`    // a caller's attempts, oldest first
 	Check     *Check    `json:"check,omitempty"`     // the latest answer of the tool's check
 }
@@ -33,11 +37,25 @@ type Dispatch struct {
 // Doubted reports whether some send of this round may have taken effect unseen.
 func (d *Dispatch) Doubted() bool { return !d.DoubtedAt.IsZero() }
 
+// Due reports whether the action's lease or pause between tries is over.
+func (d *Dispatch) Due(now time.Time) bool { return !d.DueAt.IsZero() && !d.DueAt.After(now) }
+
+// BackOff counts a setback, and returns how long to leave it before the next try.
+func (d *Dispatch) BackOff() time.Duration {
+	const shortest, longest = 250 * time.Millisecond, 30 * time.Second
+	pause := min(shortest<<min(d.Setbacks, 10), longest)
+	d.Setbacks++
+	// Actions that failed together should not come back together.
+	return pause/2 + rand.N(pause/2)
+}
+
 // Claim is a caller's attempt to run the action.
 type Claim struct {
-	Hash     string `json:"hash"`
-	Round    int    `json:"round"`
-	Reported State  `json:"reported,omitempty"`
+	Hash       string    `json:"hash"`
+	ApprovedAt time.Time `json:"approved_at,omitzero"`
+
+	Round    int   `json:"round"`
+	Reported State `json:"reported,omitempty"`
 }
 
 // Check is what a tool's read-only check saw after an unknown outcome.

@@ -118,7 +118,7 @@ func (a *Action) rejectionAdvice() string {
 	case ending.Twin != "":
 		return fmt.Sprintf("A person already rejected the same request as %s%s. This is final; ask again, with again: true, only if something has changed.", ending.Twin, reason)
 	case !ending.ByPerson:
-		return fmt.Sprintf("Denied by policy %q%s. This is final: do not retry it or work around it.", a.Revision.Ruling.Name, reason)
+		return fmt.Sprintf("Denied by policy %q%s. This is final: do not retry it or work around it.", strings.TrimPrefix(ending.By, PolicyActor("")), reason)
 	case ending.MayRetry:
 		return fmt.Sprintf("Rejected by %s%s. This is not final: you may change it and submit it under a new key.", ending.By, reason)
 	default:

@@ -8,15 +8,14 @@ import (
 
 // Due is an action that a worker should look at now.
 type Due struct {
-	ID, Tool, Target string
-	Approved         bool
+	ID, Tool string
 }
 
 // Due returns the actions that can start, whose lease has run out, or whose next try has come; longest due first.
 // It takes no lock: workers that race for one action are told apart by its version when they write.
 func (s *Store) Due(ctx context.Context, exceptTools, exceptIDs []string, limit int) ([]Due, error) {
 	return collect(ctx, s, pgx.RowToStructByPos[Due], `
-		SELECT id, tool, target, state = 'approved' FROM actions a
+		SELECT id, tool FROM actions a
 		WHERE due_at <= $1 AND tool <> ALL (coalesce($2, '{}'::text[])) AND id <> ALL (coalesce($3, '{}'::text[]))
 		  AND (state <> 'approved' OR holds_target OR `+obstacleOfA+` = '')
 		ORDER BY due_at LIMIT $4`, s.Now(), exceptTools, exceptIDs, limit)

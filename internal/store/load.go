@@ -15,7 +15,7 @@ const (
 		a.created_at, a.version, a.state, a.not_applied, a.erased, a.holds_target, a.delivered IS NOT DISTINCT FROM a.state,
 		a.decisions, a.ending, a.result, a.dispatch, a.updated_at, a.expires_at, a.not_before, a.due_at,
 		CASE WHEN a.state = 'approved' THEN ` + obstacleOfA + ` ELSE '' END, `
-	obstacleOfA    = `obstacle(a.id, a.agent, a.target, a.after_id, a.not_before)`
+	obstacleOfA    = `obstacle(a.id, a.agent, a.target, a.after_id, a.not_before, a.updated_at)`
 	currentActions = ` FROM actions a JOIN revisions r ON r.action_id = a.id AND r.number = a.revision `
 	selectActions  = `SELECT ` + actionColumns + revisionColumns + currentActions + withRepeat
 )

@@ -134,7 +134,8 @@ func (st *statement) addGuards(a *action.Action) {
 		st.add(` AND NOT EXISTS (SELECT FROM revisions WHERE fingerprint = ? AND twin >= ?)`, a.Revision.Fingerprint, a.Revision.Twin)
 	}
 	if slices.Contains(unsaved.Through, action.Running) || unsaved.Reserved {
-		st.add(` AND obstacle(?, ?, ?, ?, ?) = ''`, a.ID, a.Agent, a.Revision.Target, nullIfZero(a.After), nullTime(a.Dispatch.NotBefore))
+		st.add(` AND obstacle(?, ?, ?, ?, ?, ?) = ''`,
+			a.ID, a.Agent, a.Revision.Target, nullIfZero(a.After), nullTime(a.Dispatch.NotBefore), a.Dispatch.ApprovedAt)
 	}
 }
 

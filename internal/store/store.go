@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -127,6 +128,15 @@ func (s *Store) signalWrote() {
 	case s.wrote <- struct{}{}:
 	default:
 	}
+}
+
+// MayPass reports whether err could go away by itself, as when the database restarts. A broken constraint cannot.
+func MayPass(err error) bool {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		const badData, brokenConstraint, badStatement, tooLarge = "22", "23", "42", "54"
+		return !slices.Contains([]string{badData, brokenConstraint, badStatement, tooLarge}, refusal.Code[:2])
+	}
+	return !errors.Is(err, ErrNotFound) && !errors.Is(err, errClosed)
 }
 
 func bounded(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -1,0 +1,45 @@
+package gate
+
+import (
+	"context"
+
+	"github.com/yesonce/yesonce/internal/action"
+)
+
+const maxAgentNameBytes = 255
+
+// SetPaused stops or resumes dispatch for one agent, or for all if agent is empty. Sends under way finish.
+func (g *Gate) SetPaused(ctx context.Context, who action.Principal, agent string, paused bool) error {
+	if err := g.Permit(ctx, who, OpPause); err != nil {
+		return err
+	}
+	if err := checkText("agent", agent, maxAgentNameBytes); err != nil {
+		return err
+	}
+	return g.store.SetPaused(ctx, who.Name, agent, paused)
+}
+
+// Pauses lists the pauses in force that concern who.
+func (g *Gate) Pauses(ctx context.Context, who action.Principal) ([]action.Pause, error) {
+	pauses, err := g.store.Pauses(ctx)
+	var seen []action.Pause
+	for _, pause := range pauses {
+		if who.SeesAll() || pause.Agent == "" || pause.Agent == who.Name {
+			seen = append(seen, pause)
+		}
+	}
+	return seen, err
+}
+
+// Erase removes an ended action's arguments, preview, plan and output. Its key still answers, and its events stay.
+func (g *Gate) Erase(ctx context.Context, who action.Principal, id string) (*action.Action, error) {
+	return g.act(ctx, who, OpErase, id, func(a *action.Action) error {
+		if !a.State.Ended() {
+			return wrongState(a, OpErase).Then("Erase it once it has ended: reject, cancel or resolve it first.")
+		}
+		if !a.Erased {
+			a.Erase(who.Name)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,100 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/store"
+)
+
+// maxTries bounds the retries after conflicts. Each conflict means that someone else made progress.
+const maxTries = 100
+
+var errContended = action.Errorf(action.CodeUnavailable, "Too many requests are changing the same thing at once.").
+	Then("Send the same request again in a moment.")
+
+// act is the frame of every use case on an existing action: role, visibility, change, and the audit of a refusal.
+func (g *Gate) act(ctx context.Context, who action.Principal, op Op, id string, edit func(*action.Action) error) (*action.Action, error) {
+	var a *action.Action
+	err := permitted(who, op)
+	if err == nil {
+		a, err = g.load(ctx, who, id)
+	}
+	if err == nil {
+		a, err = g.change(ctx, a, edit)
+	}
+	if err != nil {
+		return nil, g.audited(ctx, who, op, id, err)
+	}
+	return g.deliver(ctx, who, a)
+}
+
+// change applies edit to a copy of current and saves it. If anyone else wrote first, it reads again and repeats,
+// so of any racing changes exactly one sees each state. An action past its expiry expires before edit sees it.
+func (g *Gate) change(ctx context.Context, current *action.Action, edit func(*action.Action) error) (*action.Action, error) {
+	var overLimit string
+	for try := range maxTries {
+		a := current.Clone()
+		a.Now, a.OverLimit = g.store.Now(), overLimit
+		expiring := a.Overdue()
+		if expiring {
+			a.Expire()
+		} else if err := edit(a); err != nil {
+			return nil, err
+		}
+		if !a.Changed() {
+			return a, nil
+		}
+		err := g.save(ctx, a, try == 0, g.store.Update)
+		if limited, ok := errors.AsType[*store.OverLimitError](err); ok {
+			overLimit = limited.Policy
+			continue
+		}
+		switch {
+		case err == nil && !expiring:
+			return a, nil
+		case err == nil:
+			current = a
+		case errors.Is(err, store.ErrConflict):
+			if current, err = g.store.Action(ctx, a.ID); err != nil {
+				return nil, err
+			}
+		default:
+			return nil, err
+		}
+	}
+	return nil, errContended
+}
+
+// save writes a and tells whoever waits for it. If the change approves the action and a worker is free,
+// running commits together with the yes, which saves a commit before the first byte may leave.
+func (g *Gate) save(ctx context.Context, a *action.Action, mayStart bool, write func(context.Context, *action.Action) error) error {
+	approved := a.State == action.Approved && slices.Contains(a.Unsaved().Through, action.Approved)
+	if approved && mayStart {
+		if done, err := g.saveStarted(ctx, a, write); done {
+			return err
+		}
+	}
+	if err := write(ctx, a); err != nil {
+		return err
+	}
+	g.hub.Publish(a)
+	if approved && !a.Caller && g.starter != nil {
+		g.starter.Offer(a)
+	}
+	return nil
+}
+
+// deliver notes that the agent is being told how its action ended, so that a later join does not return it again.
+func (g *Gate) deliver(ctx context.Context, who action.Principal, a *action.Action) (*action.Action, error) {
+	if who.Role != action.RoleAgent || !a.State.Ended() || a.Delivered {
+		return a, nil
+	}
+	// The answer is true either way, and the worst that follows is that a join is given it once more.
+	if err := g.store.MarkDelivered(ctx, a); err != nil && ctx.Err() == nil {
+		g.log.Warn("cannot note that a result was delivered", "action", a.ID, "error", err)
+	}
+	return a, nil
+}

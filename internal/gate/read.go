@@ -1,0 +1,92 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/tool"
+)
+
+const maxQueryBytes = 500
+
+// List returns one page of the actions that who may see and f chooses.
+func (g *Gate) List(ctx context.Context, who action.Principal, f action.Filter) (action.Page, error) {
+	var err error
+	if f.Limit, err = pageSize(f.Limit); err != nil {
+		return action.Page{}, err
+	}
+	for _, state := range f.States {
+		if !state.Valid() {
+			return action.Page{}, invalid("state is %.64q; it must be one of %v.", state, action.States)
+		}
+	}
+	if f.Cursor != "" && !action.ValidID(f.Cursor) {
+		return action.Page{}, invalid("cursor is not one that a list returned.")
+	}
+	if len(f.Query) > maxQueryBytes {
+		return action.Page{}, invalid("q has %d bytes, and the limit is %d.", len(f.Query), maxQueryBytes)
+	}
+	if own := visibleAgent(who); own != "" {
+		if f.Agent != "" && f.Agent != own {
+			return action.Page{}, nil
+		}
+		f.Agent = own
+	}
+	f.Target = tool.NormalTarget(f.Target)
+	return g.store.List(ctx, f)
+}
+
+func pageSize(limit int) (int, error) {
+	if limit < 0 || limit > action.MaxPageSize {
+		return 0, invalid("limit is %d; it must be from 1 to %d.", limit, action.MaxPageSize)
+	}
+	return cmp.Or(limit, action.DefaultPageSize), nil
+}
+
+// Count returns how many of the actions that who may see are pending, approved, running and uncertain.
+func (g *Gate) Count(ctx context.Context, who action.Principal) (map[action.State]int, error) {
+	return g.store.Count(ctx, visibleAgent(who))
+}
+
+// Output returns the whole output of an action's latest send. It is empty if there is none.
+func (g *Gate) Output(ctx context.Context, who action.Principal, id string) ([]byte, error) {
+	a, err := g.load(ctx, who, id)
+	switch {
+	case err != nil || a.Result == nil:
+		return nil, err
+	case a.Result.Stored:
+		return g.store.Output(ctx, id)
+	}
+	return []byte(a.Result.Output), nil
+}
+
+// Events returns an action's events, oldest first.
+func (g *Gate) Events(ctx context.Context, who action.Principal, id string) ([]action.Event, error) {
+	if _, err := g.load(ctx, who, id); err != nil {
+		return nil, err
+	}
+	return g.store.Events(ctx, id)
+}
+
+// Revisions returns an action's revisions, oldest first.
+func (g *Gate) Revisions(ctx context.Context, who action.Principal, id string) ([]action.Revision, error) {
+	if _, err := g.load(ctx, who, id); err != nil {
+		return nil, err
+	}
+	return g.store.Revisions(ctx, id)
+}
+
+// Tools returns the tools whose name or description holds every word of q.
+func (g *Gate) Tools(_ action.Principal, q string) []*tool.Tool {
+	words := strings.Fields(strings.ToLower(q))
+	return slices.DeleteFunc(slices.Clone(g.tools.All()), func(t *tool.Tool) bool {
+		text := strings.ToLower(t.Name + " " + t.Description)
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	})
+}
+
+// Tool returns one configured tool.
+func (g *Gate) Tool(name string) (*tool.Tool, bool) { return g.tools.Lookup(name) }

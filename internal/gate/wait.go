@@ -1,0 +1,88 @@
+package gate
+
+import (
+	"context"
+	"time"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/live"
+)
+
+// Get returns an action as it is now.
+func (g *Gate) Get(ctx context.Context, who action.Principal, id string) (*action.Action, error) {
+	a, err := g.current(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	return g.deliver(ctx, who, a)
+}
+
+func (g *Gate) current(ctx context.Context, who action.Principal, id string) (*action.Action, error) {
+	a, err := g.load(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	return g.expireIfDue(ctx, a)
+}
+
+// expireIfDue keeps an answer from showing an action as open in the moment before the sweep finds it.
+func (g *Gate) expireIfDue(ctx context.Context, a *action.Action) (*action.Action, error) {
+	if !a.Overdue() {
+		return a, nil
+	}
+	return g.change(ctx, a, func(*action.Action) error { return nil })
+}
+
+// Wait returns the action once its agent has something to do, or as it is when limit has passed.
+func (g *Gate) Wait(ctx context.Context, who action.Principal, id string, limit time.Duration) (*action.Action, error) {
+	if limit <= 0 {
+		return g.Get(ctx, who, id)
+	}
+	watch := g.hub.Watch(id)
+	defer watch.Close()
+	over := time.NewTimer(min(limit, action.MaxWait))
+	defer over.Stop()
+
+	a, err := g.current(ctx, who, id)
+	for err == nil && !a.NeedsAgent() {
+		// Only these are kept while waiting: the arguments may be megabytes.
+		seen, blocked := a.Version, a.State == action.Approved && a.Caller
+		var ended bool
+		if a, ended = g.awaitChange(ctx, watch, seen, blocked, over.C); ended {
+			return g.Get(ctx, who, id)
+		}
+		// What stands in an approved action's way is known only to a read.
+		if a == nil || a.State == action.Approved && a.Caller {
+			a, err = g.current(ctx, who, id)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return g.deliver(ctx, who, a)
+}
+
+// awaitChange blocks until the action may differ from the version seen. It returns the action if this process saved it.
+func (g *Gate) awaitChange(ctx context.Context, watch *live.Watch, seen int64, blocked bool, over <-chan time.Time) (saved *action.Action, ended bool) {
+	// An obstacle lifts without any change to the action itself.
+	var recheck <-chan time.Time
+	if blocked {
+		recheck = time.After(live.PollEvery)
+	}
+	for {
+		select {
+		case <-watch.Woken():
+			if version, saved := watch.Take(); version > seen {
+				return saved, false
+			}
+		case <-recheck:
+			return nil, false
+		case <-over:
+			return nil, true
+		case <-g.closing:
+			return nil, true
+		case <-ctx.Done():
+			return nil, true
+		}
+	}
+}
