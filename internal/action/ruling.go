@@ -2,6 +2,7 @@ package action
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -106,7 +107,7 @@ func (a *Action) Bar(who Principal) *Error {
 	var wanted []string
 	counts := len(quorums) == 0
 	for _, q := range quorums {
-		if q.NotOwner && a.Owner == who.Name {
+		if q.NotOwner && strings.EqualFold(a.Owner, who.Name) {
 			return Errorf(CodeForbidden, "Policy %q bars the agent's owner, and you own %s.", q.Policy, a.Agent).
 				Then("Ask another reviewer to accept it.")
 		}
