@@ -1,0 +1,144 @@
+package inbox
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/auth"
+)
+
+const (
+	maxFormBytes = 1 << 20
+	whoKey       = "inbox.who"
+	// scriptHeader marks a request of the page's script, which wants JSON for an error and never a redirect.
+	scriptHeader = "X-Yesonce-Script"
+)
+
+var securityHeaders = map[string]string{
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+	"X-Frame-Options":              "DENY",
+	"X-Content-Type-Options":       "nosniff",
+	"Cross-Origin-Resource-Policy": "same-origin",
+	"Cache-Control":                "no-store",
+	// Under no-referrer a browser sends "Origin: null" with a form, which looks like another site.
+	"Referrer-Policy": "same-origin",
+}
+
+// Who returns the person behind a request to a SignedIn route.
+func Who(c echo.Context) action.Principal {
+	who, _ := c.Get(whoKey).(action.Principal)
+	return who
+}
+
+func fromScript(c echo.Context) bool { return c.Request().Header.Get(scriptHeader) != "" }
+
+// guarded is around every route: it sets the headers, refuses other sites' forms and turns errors into pages.
+func (in *Inbox) guarded(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		for name, value := range securityHeaders {
+			c.Response().Header().Set(name, value)
+		}
+		err := in.checkOrigin(c.Request())
+		if err == nil {
+			err = next(c)
+		}
+		if err != nil {
+			return in.Fail(c, err)
+		}
+		return nil
+	}
+}
+
+func (in *Inbox) checkOrigin(r *http.Request) error {
+	if in.origins.Check(r) == nil {
+		return nil
+	}
+	// A proxy may rewrite Host, so the public address counts as our own too.
+	if public, err := url.Parse(in.PublicURL()); err == nil && r.Header.Get("Origin") == public.Scheme+"://"+public.Host {
+		return nil
+	}
+	return action.Errorf(action.CodeForbidden, "This form came from another site, so nothing was changed.").
+		Then("Open the inbox and try again there.")
+}
+
+func (in *Inbox) withSession(roles []action.Role, next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		who, err := in.session(c)
+		if action.CodeOf(err) == action.CodeUnauthenticated && !fromScript(c) {
+			return c.Redirect(http.StatusSeeOther, loginPathFor(c.Request()))
+		}
+		if err != nil {
+			return err
+		}
+		c.Set(whoKey, who)
+		if !who.SeesAll() || !hasRole(who, roles) {
+			return action.Errorf(action.CodeForbidden, "You are signed in as %s, whose role is %s. That role may not do this.", who.Name, who.Role).
+				Then("Ask an admin if you need another role.")
+		}
+		return next(c)
+	}
+}
+
+func hasRole(who action.Principal, roles []action.Role) bool {
+	return len(roles) == 0 || slices.Contains(roles, who.Role)
+}
+
+func (in *Inbox) session(c echo.Context) (action.Principal, error) {
+	cookie, err := c.Cookie(auth.SessionCookie)
+	if err != nil {
+		return action.Principal{}, action.Errorf(action.CodeUnauthenticated, "You are not signed in.")
+	}
+	return in.Auth.Session(c.Request().Context(), cookie.Value)
+}
+
+// loginPathFor leads to the sign-in page and from there back to the page that was wanted, or that held the form.
+func loginPathFor(r *http.Request) string {
+	wanted := r.URL.RequestURI()
+	if r.Method != http.MethodGet {
+		wanted = referringPath(r)
+	}
+	if wanted == "/" {
+		return "/login"
+	}
+	return "/login?next=" + url.QueryEscape(wanted)
+}
+
+func referringPath(r *http.Request) string {
+	referrer, err := url.Parse(r.Referer())
+	if err != nil {
+		return "/"
+	}
+	return LocalPath(referrer.RequestURI())
+}
+
+// LocalPath returns path if a redirect to it stays on this site, and otherwise "/".
+func LocalPath(path string) string {
+	if _, err := url.Parse(path); err != nil || !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.Contains(path, `\`) {
+		return "/"
+	}
+	return path
+}
+
+// withForm reads a posted form first, because echo would treat one that is cut or malformed as empty.
+func (in *Inbox) withForm(limit int64, next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		r.Body = http.MaxBytesReader(c.Response(), r.Body, limit)
+		err := r.ParseForm()
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return action.Errorf(action.CodeTooLarge, "The form is larger than %d MiB, so nothing was changed.", limit>>20).
+				Then("Go back and shorten it.")
+		}
+		if err != nil {
+			return action.Errorf(action.CodeInvalidRequest, "The request could not be read: %v.", err).Then("Go back and try again.")
+		}
+		return next(c)
+	}
+}
