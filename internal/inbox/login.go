@@ -1,0 +1,118 @@
+package inbox
+
+import (
+	"errors"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/auth"
+	"github.com/yesonce/yesonce/web"
+)
+
+func init() {
+	register(func(in *Inbox) {
+		in.Public(http.MethodGet, "/login", in.showLogin)
+		in.Public(http.MethodHead, "/login", in.showLogin)
+		in.Public(http.MethodPost, "/login", in.postLogin)
+		in.Public(http.MethodPost, "/logout", in.logout)
+	})
+}
+
+func (in *Inbox) showLogin(c echo.Context) error {
+	code, next := c.QueryParam("code"), LocalPath(c.QueryParam("next"))
+	switch {
+	case code != "" && isLinkPreview(c.Request()):
+		return in.Render(c, http.StatusOK, "Sign in", web.LinkPage(code))
+	case code != "":
+		opened, err := in.Auth.SignInWithLink(c.Request().Context(), code, c.RealIP())
+		return in.finishSignIn(c, next, opened, err)
+	}
+	if _, err := in.session(c); err == nil {
+		return c.Redirect(http.StatusSeeOther, next)
+	}
+	return in.renderLogin(c, http.StatusOK, web.Login{Next: next})
+}
+
+// A false match costs a person one click, so the pattern is broad.
+var previewAgents = regexp.MustCompile(`(?i)bot\b|bot[/_-]|preview|crawl|spider|scan|unfurl|embed|slack|discord|whatsapp|telegram|` +
+	`skype|facebookexternalhit|mattermost|zulip|synapse|iframely|googleimageproxy|google-safety|ms-?office|microsoft office|outlook|` +
+	`safelinks|proofpoint|mimecast|barracuda`)
+
+// isLinkPreview reports whether a program is looking at a link on someone's behalf, which must not use the link up.
+func isLinkPreview(r *http.Request) bool {
+	for _, header := range []string{"Sec-Purpose", "Purpose", "X-Purpose", "X-Moz", "Range"} {
+		if r.Header.Get(header) != "" {
+			return true
+		}
+	}
+	destination := r.Header.Get("Sec-Fetch-Dest")
+	return r.Method == http.MethodHead || destination != "" && destination != "document" || previewAgents.MatchString(r.UserAgent())
+}
+
+// postLogin reads only the body, so that nobody gets used to putting a token in a URL.
+func (in *Inbox) postLogin(c echo.Context) error {
+	r := c.Request()
+	signIn, secret := in.Auth.SignInWithToken, r.PostFormValue("token")
+	if code := r.PostFormValue("code"); code != "" {
+		signIn, secret = in.Auth.SignInWithLink, code
+	}
+	opened, err := signIn(r.Context(), secret, c.RealIP())
+	return in.finishSignIn(c, LocalPath(r.FormValue("next")), opened, err)
+}
+
+func (in *Inbox) finishSignIn(c echo.Context, next string, opened auth.SignIn, err error) error {
+	if err != nil {
+		return in.refuseSignIn(c, next, err)
+	}
+	in.setPrivateCookie(c, auth.SessionCookie, "/", opened.Cookie, opened.Lifetime)
+	return c.Redirect(http.StatusSeeOther, next)
+}
+
+func (in *Inbox) refuseSignIn(c echo.Context, next string, err error) error {
+	page := web.Login{Next: next, Problem: err.Error()}
+	if who, err := in.session(c); err == nil {
+		page.SignedIn = who.Name
+	}
+	if limit, ok := errors.AsType[*auth.LimitError](err); ok {
+		c.Response().Header().Set("Retry-After", strconv.Itoa(limit.Seconds()))
+		return in.renderLogin(c, http.StatusTooManyRequests, page)
+	}
+	refusal, ok := errors.AsType[*action.Error](err)
+	if !ok {
+		return err
+	}
+	page.Advice = refusal.Next
+	status, _ := describe(refusal.Code)
+	return in.renderLogin(c, status, page)
+}
+
+func (in *Inbox) renderLogin(c echo.Context, status int, page web.Login) error {
+	if provider := in.Auth.Provider(); provider != nil {
+		page.Provider = provider.Label
+	}
+	return in.Render(c, status, "Sign in", web.LoginPage(page))
+}
+
+func (in *Inbox) logout(c echo.Context) error {
+	if cookie, err := c.Cookie(auth.SessionCookie); err == nil {
+		if err := in.Auth.SignOut(c.Request().Context(), cookie.Value); err != nil {
+			return err
+		}
+	}
+	in.setPrivateCookie(c, auth.SessionCookie, "/", "", -time.Second)
+	return in.Redirect(c, "/login", web.Good, "You are signed out.")
+}
+
+// setPrivateCookie sets a cookie that no script reads and no other site's form sends. A negative lifetime removes it.
+func (in *Inbox) setPrivateCookie(c echo.Context, name, path, value string, lifetime time.Duration) {
+	c.SetCookie(&http.Cookie{
+		Name: name, Value: value, Path: path, MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: strings.HasPrefix(strings.ToLower(in.PublicURL()), "https:") || c.Scheme() == "https",
+	})
+}
