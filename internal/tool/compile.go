@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/yesonce/yesonce/internal/config"
 	"github.com/yesonce/yesonce/internal/executor"
 	"github.com/yesonce/yesonce/internal/expr"
@@ -193,15 +191,10 @@ func (c *compiler) report(at config.Place, err error) {
 	c.faults.Add(at.Errorf("%w", err))
 }
 
-// settings spells out how the tool runs. Unset fields are left out, so that a release which adds one voids no yes.
+// settings spells out how the tool runs.
 func (c *compiler) settings() string {
 	t := c.tool
-	retryFor := t.RetryFor.String()
-	// Words for people do not count, and define adds the other durations.
-	t.Description, t.Summary, t.Expires, t.Timeout, t.RetryFor, t.Idempotent = "", "", 0, 0, 0, 0
-	text, err := json.Marshal([]any{t, retryFor, c.located}, json.Deterministic(true), json.OmitZeroStructFields(true))
-	if err != nil {
-		c.report(t.Place, err)
-	}
-	return string(text)
+	// Words for people do not count, and define adds the timeout, with its default.
+	t.Description, t.Summary, t.Expires, t.Timeout = "", "", 0, 0
+	return config.Settings(t) + config.Settings(c.located)
 }
