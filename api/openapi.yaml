@@ -100,7 +100,7 @@ paths:
       operationId: cancel
       summary: Cancel an action that has not started
       description: >-
-        Role: the action's agent, or admin.
+        Role: the action's agent, or admin. A reviewer may cancel an action that a policy delays.
       parameters:
         - $ref: '#/components/parameters/id'
       responses:

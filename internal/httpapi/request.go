@@ -1,0 +1,122 @@
+package httpapi
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/yesonce/yesonce/internal/action"
+)
+
+// request is one call of a route.
+type request struct {
+	api      *API
+	ctx      context.Context
+	http     *http.Request
+	response *echo.Response
+	id       string // the path's :id
+	who      action.Principal
+	query    url.Values
+
+	share    int64 // bytes held of the API's budget
+	bodyRead bool
+}
+
+func (a *API) newRequest(c echo.Context) *request {
+	return &request{api: a, ctx: c.Request().Context(), http: c.Request(), response: c.Response(), id: c.Param("id")}
+}
+
+func (r *request) serve(handle handler, parameters []string) error {
+	var err error
+	if r.who, err = r.api.Authenticate(r.http); err != nil {
+		return err
+	}
+	if r.http.URL.RawQuery != "" {
+		if r.query, err = parseQuery(r.http.URL.RawQuery, parameters); err != nil {
+			return err
+		}
+	}
+	return handle(r)
+}
+
+// stillAuthenticated keeps a token that was revoked during a wait from reading what happened since.
+func (r *request) stillAuthenticated() error {
+	_, err := r.api.Authenticate(r.http)
+	return err
+}
+
+// parseQuery refuses what it would otherwise drop: a misspelt filter must not widen an answer.
+func parseQuery(raw string, known []string) (url.Values, error) {
+	query, err := url.ParseQuery(raw)
+	if err != nil {
+		return nil, invalid("The query cannot be read: %v. Percent-encode its values.", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		values := query[name]
+		switch {
+		case !slices.Contains(known, name):
+			return nil, invalid("Unknown query parameter %s. %s", quote(name), accepted(known))
+		case len(values) > 1 && name != "state":
+			return nil, invalid("The query parameter %s is given %d times; give it once.", name, len(values))
+		case !utf8.ValidString(values[0]):
+			return nil, invalid("The query parameter %s is not valid UTF-8.", name)
+		}
+	}
+	return query, nil
+}
+
+// wait returns how long the answer may be held.
+func (r *request) wait() (time.Duration, error) {
+	text := r.query.Get("wait")
+	if text == "" {
+		return 0, nil
+	}
+	seconds, err := strconv.ParseFloat(text, 64)
+	if inRange := seconds >= 0 && seconds <= action.MaxWait.Seconds(); err != nil || !inRange {
+		return 0, invalid("wait is %s; it takes seconds, from 0 to %.0f.", quote(text), action.MaxWait.Seconds()).
+			Then("Nothing was changed. To wait longer, ask again when a wait runs out.")
+	}
+	return time.Duration(seconds * float64(time.Second)), nil
+}
+
+// limit returns the size of a page.
+func (r *request) limit() (int, error) {
+	text := r.query.Get("limit")
+	if text == "" {
+		return action.DefaultPageSize, nil
+	}
+	limit, err := strconv.Atoi(text)
+	if err != nil || limit < 1 || limit > action.MaxPageSize {
+		return 0, invalid("limit is %s; it takes a whole number from 1 to %d.", quote(text), action.MaxPageSize).
+			Then("Ask for a smaller page, and follow its cursor for more.")
+	}
+	return limit, nil
+}
+
+func invalid(format string, args ...any) *action.Error {
+	return action.Errorf(action.CodeInvalidRequest, format, args...)
+}
+
+func accepted(names []string) string {
+	if len(names) == 0 {
+		return "This route takes none."
+	}
+	return "Accepted: " + strings.Join(names, ", ") + "."
+}
+
+// quote shows a caller's text in a message: escaped, and cut so that a huge name does not come back whole.
+func quote(text string) string {
+	const most = 100
+	if len(text) > most {
+		return strconv.Quote(strings.ToValidUTF8(text[:most], "")) + "…"
+	}
+	return strconv.Quote(text)
+}
