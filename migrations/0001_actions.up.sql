@@ -256,3 +256,9 @@ CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON event_log
 -- A key is kept for ever.
 CREATE TRIGGER keep_keys BEFORE DELETE OR TRUNCATE ON actions
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+-- What a serving process knows and a command needs, such as the address for sign-in links.
+CREATE TABLE facts (
+    name  text PRIMARY KEY,
+    value text NOT NULL
+);

@@ -7,6 +7,8 @@ type File struct {
 	Place
 	// Path names the file as it was given; empty when there is no file.
 	Path string
+	// Hash is the SHA-256 of the file's bytes, for the audit log.
+	Hash string
 	// Dir is the absolute directory at which relative paths start.
 	Dir string
 	// Variables lists each ${NAME} that stays by name in the data. Their values are never shown.
@@ -21,4 +23,12 @@ type File struct {
 	MaxOpen     int               `yaml:"max_open,positive" default:"1000"`
 	Secrets     map[string]Secret `yaml:"secrets"`
 	Tools       map[string]Tool   `yaml:"tools"`
+	OIDC        *OIDC             `yaml:"oidc"`
+
+	Policing  `yaml:",inline"`
+	Library   `yaml:",inline"`
+	Gateway   `yaml:",inline"`
+	Notifying `yaml:",inline"`
+	Auditing  `yaml:",inline"`
+	Serving   `yaml:",inline"`
 }

@@ -20,6 +20,7 @@
 package config
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -60,7 +61,7 @@ func Parse(name string, text []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := &File{Path: name, Dir: dir}
+	file := &File{Path: name, Dir: dir, Hash: fmt.Sprintf("sha256:%x", sha256.Sum256(text))}
 	d := decoder{dir: dir}
 	d.value(root, reflect.ValueOf(file).Elem(), nil)
 	file.Variables = d.checkVariables(file.Secrets)

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/postgres"
+	"github.com/yesonce/yesonce/internal/secret"
+	"github.com/yesonce/yesonce/internal/store"
+)
+
+// databaseFlags are the settings of every command that opens the database.
+// Each comes from its flag, then its YESONCE_ variable, then the file.
+type databaseFlags struct {
+	configPath, databaseURL, dataDir string
+	demo                             bool
+
+	file        *config.File
+	recordedURL string
+}
+
+func addDatabaseFlags(cmd *cobra.Command) *databaseFlags {
+	f := new(databaseFlags)
+	flags := cmd.Flags()
+	flags.StringVar(&f.configPath, "config", "", "the configuration file (default $YESONCE_CONFIG, or "+config.DefaultName+" if there is one)")
+	flags.StringVar(&f.databaseURL, "database-url", "", "your own Postgres (default $YESONCE_DATABASE_URL, or a private one in the data directory)")
+	flags.StringVar(&f.dataDir, "data-dir", "", "where the gate keeps its files (default $YESONCE_DATA_DIR, or ~/.local/share/yesonce)")
+	flags.BoolVar(&f.demo, "demo", false, "use the demo's data directory")
+	return f
+}
+
+// resolve reads the file, and fills in what the flags left open.
+func (f *databaseFlags) resolve() error {
+	if f.file != nil {
+		return nil
+	}
+	file := config.Default()
+	f.configPath = cmp.Or(f.configPath, os.Getenv("YESONCE_CONFIG"))
+	if _, err := os.Stat(config.DefaultName); f.configPath == "" && !f.demo && err == nil {
+		f.configPath = config.DefaultName
+	}
+	var err error
+	if f.configPath != "" {
+		if file, err = config.Load(f.configPath); err != nil {
+			return err
+		}
+	}
+	f.databaseURL = cmp.Or(f.databaseURL, os.Getenv("YESONCE_DATABASE_URL"))
+	f.dataDir = cmp.Or(f.dataDir, os.Getenv("YESONCE_DATA_DIR"))
+	// The file says where real data is, which the demo stays out of.
+	if !f.demo {
+		f.dataDir = cmp.Or(f.dataDir, file.DataDir)
+	}
+	if f.dataDir == "" {
+		if f.dataDir, err = defaultDataDir(f.demo); err != nil {
+			return err
+		}
+	}
+	if f.dataDir, err = filepath.Abs(f.dataDir); err != nil {
+		return err
+	}
+	f.file = file
+	return nil
+}
+
+func defaultDataDir(demo bool) (string, error) {
+	name := "yesonce"
+	if demo {
+		name = "yesonce-demo"
+	}
+	if base := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(base) {
+		return filepath.Join(base, name), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", errors.New("there is no home directory to keep data in; pass --data-dir")
+	}
+	return filepath.Join(home, ".local", "share", name), nil
+}
+
+// open opens the database for a short command. It works whether or not serve is running.
+func (f *databaseFlags) open(ctx context.Context) (*store.Store, func(), error) {
+	return f.openWith(ctx, postgres.Open, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
+}
+
+func (f *databaseFlags) openWith(
+	ctx context.Context, startPrivate func(context.Context, postgres.Options) (*postgres.Cluster, error), log *slog.Logger,
+) (*store.Store, func(), error) {
+	if err := f.resolve(); err != nil {
+		return nil, nil, err
+	}
+	url, stopPrivate := f.databaseURL, func() {}
+	if url == "" && !f.demo {
+		var err error
+		if url, err = secret.New(f.file).Expand(ctx, f.file.DatabaseURL); err != nil {
+			return nil, nil, fmt.Errorf("database_url: %w", err)
+		}
+	}
+	if url == "" {
+		cluster, err := startPrivate(ctx, postgres.Options{Dir: f.dataDir, Log: log})
+		if err != nil {
+			return nil, nil, err
+		}
+		url, stopPrivate = cluster.URL(), func() {
+			if err := cluster.Close(); err != nil {
+				log.Warn("cannot stop the private Postgres", "error", err)
+			}
+		}
+	}
+	st, err := store.Open(ctx, url)
+	if err != nil {
+		stopPrivate()
+		return nil, nil, err
+	}
+	f.recordedURL, _ = st.PublicURL(ctx) // none until serve has run
+	return st, func() {
+		st.Close()
+		stopPrivate()
+	}, nil
+}
+
+// publicURL returns the address that links start with. Call it after open.
+func (f *databaseFlags) publicURL() string {
+	return strings.TrimRight(cmp.Or(os.Getenv("YESONCE_PUBLIC_URL"), f.file.PublicURL, f.recordedURL, os.Getenv("YESONCE_URL"), defaultGateURL), "/")
+}

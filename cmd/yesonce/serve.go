@@ -1,0 +1,124 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/yesonce/yesonce/internal/app"
+	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/postgres"
+)
+
+const defaultListen = "127.0.0.1:8080"
+
+func init() { register(newServeCommand) }
+
+type serveFlags struct {
+	*databaseFlags
+	listen, publicURL string
+}
+
+func newServeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the gate",
+		Long: "Run the gate: the API, the inbox and the workers. With no database URL it runs a private Postgres in the data directory.\n" +
+			"SIGTERM or Ctrl-C lets running writes finish. SIGHUP reloads the configuration.",
+		Example: "  yesonce serve --demo\n  yesonce serve --config yesonce.yaml --database-url postgres://yesonce@db/yesonce",
+		Args:    cobra.NoArgs,
+	}
+	f := &serveFlags{databaseFlags: addDatabaseFlags(cmd)}
+	cmd.Flags().Lookup("demo").Usage = "add demo tools and actions, and print a sign-in link; keeps its data apart unless --data-dir is given"
+	cmd.Flags().StringVar(&f.listen, "listen", "", "the address to listen on (default $YESONCE_LISTEN, or "+defaultListen+")")
+	cmd.Flags().StringVar(&f.publicURL, "public-url", "", "the address that links start with (default $YESONCE_PUBLIC_URL, or the one listened on)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return serve(cmd, f) }
+	return cmd
+}
+
+func serve(cmd *cobra.Command, f *serveFlags) error {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
+
+	options, err := f.options(ctx, cmd)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = options.Listener.Close() }()
+	st, closeDatabase, err := f.openWith(ctx, postgres.Start, options.Log)
+	if err != nil {
+		return err
+	}
+	defer closeDatabase()
+	options.Store = st
+
+	gate, err := app.New(ctx, options)
+	if err != nil {
+		return err
+	}
+	gate.Go(func(ctx context.Context) { reloadOn(ctx, hangUps, gate) })
+	greeted := greet(ctx, cmd.OutOrStdout(), gate)
+	if greeted != nil {
+		stop()
+	}
+	return cmp.Or(gate.Serve(ctx), greeted)
+}
+
+// options settles all that can fail quickly, before Postgres starts.
+func (f *serveFlags) options(ctx context.Context, cmd *cobra.Command) (app.Options, error) {
+	options := app.Options{Demo: f.demo, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+	err := f.resolve()
+	if err != nil {
+		return options, err
+	}
+	options.DataDir = f.dataDir
+	if options.Configuration, err = app.Compile(f.file); err != nil {
+		return options, err
+	}
+	if options.PublicURL = strings.TrimRight(cmp.Or(f.publicURL, os.Getenv("YESONCE_PUBLIC_URL")), "/"); options.PublicURL != "" {
+		if err := config.CheckPublicURL(options.PublicURL); err != nil {
+			return options, fmt.Errorf("public URL: %w", err)
+		}
+	}
+	options.Listener, err = listen(ctx, cmp.Or(f.listen, os.Getenv("YESONCE_LISTEN"), f.file.Listen, defaultListen))
+	return options, err
+}
+
+func listen(ctx context.Context, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("the address %s is already in use; stop what is listening on that port, or choose another with --listen", address)
+	}
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		return nil, fmt.Errorf("cannot listen on %s (%w); give --listen a host and port, such as %s", address, failure.Err, defaultListen)
+	}
+	return listener, err
+}
+
+func reloadOn(ctx context.Context, hangUps <-chan os.Signal, gate *app.App) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-hangUps:
+		}
+		if err := gate.Reload(ctx); err != nil {
+			gate.Log.Error("the configuration was not reloaded, and the old one is still in force", "error", err)
+		} else {
+			gate.Log.Info("reloaded the configuration")
+		}
+	}
+}

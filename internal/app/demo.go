@@ -1,0 +1,59 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/auth"
+	"github.com/yesonce/yesonce/internal/demo"
+	"github.com/yesonce/yesonce/internal/gate"
+)
+
+// demoAdmin is the name under which the printed link signs in.
+const demoAdmin = "demo-admin"
+
+func init() {
+	register(feature{start: func(_ context.Context, a *App) error {
+		if !a.Demo {
+			return nil
+		}
+		entries, err := demo.Tools(a.DataDir)
+		if err != nil {
+			return err
+		}
+		return a.Tools.Set("the demo", entries)
+	}})
+}
+
+// DemoAccess is what a newcomer needs to try the demo.
+type DemoAccess struct {
+	LoginPath  string
+	AgentToken string // of demo.Example's agent
+}
+
+// SeedDemo fills the inbox. The seeds have keys, so a restart adds nothing.
+func (a *App) SeedDemo(ctx context.Context) (DemoAccess, error) {
+	for _, seed := range demo.Seeds() {
+		agent := action.Principal{Name: seed.Agent, Role: action.RoleAgent}
+		_, _, err := a.Gate.Submit(ctx, agent, gate.Submission{Tool: seed.Tool, Args: seed.Args, Key: seed.Key, Reason: seed.Reason})
+		// A refusal means that the user has since used the key, or the configuration does not take the seed.
+		if action.CodeOf(err) != "" {
+			a.Log.Warn("left out one of the demo's actions", "key", seed.Key, "reason", err)
+		} else if err != nil {
+			return DemoAccess{}, fmt.Errorf("cannot seed the demo: %w", err)
+		}
+	}
+	var access DemoAccess
+	var err error
+	if access.AgentToken, err = a.Auth.CreateToken(ctx, auth.Operator, action.Principal{Name: demo.Example().Agent, Role: action.RoleAgent}); err != nil {
+		return access, err
+	}
+	if _, err = a.Auth.Lookup(ctx, demoAdmin); err != nil {
+		if _, err = a.Auth.CreateToken(ctx, auth.Operator, action.Principal{Name: demoAdmin, Role: action.RoleAdmin}); err != nil {
+			return access, err
+		}
+	}
+	access.LoginPath, err = a.Auth.LoginLink(ctx, auth.Operator, demoAdmin)
+	return access, err
+}

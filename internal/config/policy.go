@@ -1,0 +1,4 @@
+package config
+
+// Policing holds the top-level keys for policy.
+type Policing struct{}

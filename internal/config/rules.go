@@ -1,0 +1,4 @@
+package config
+
+// Library holds the top-level keys for the rule library.
+type Library struct{}

@@ -1,0 +1,4 @@
+package config
+
+// Serving holds the top-level keys for the HTTP server.
+type Serving struct{}
