@@ -58,6 +58,8 @@ type App struct {
 	stopBackground context.CancelFunc
 	tasks          sync.WaitGroup
 	worker         *worker.Worker
+
+	library any // set by the rules feature
 }
 
 // New wires a process and starts its features. Nothing is served or sent until Serve.
