@@ -52,7 +52,7 @@ func TestProcessesStartingTogetherShareOneServerUntilTheLastLeaves(t *testing.T)
 		other.ready(t)
 	}
 
-	others[0].kill(t)
+	others[0].leave(t)
 	others[1].leave(t)
 	must(t, cluster.Close())
 	if now, alive := cluster.home.postmaster(); !alive || now != pid {
@@ -92,6 +92,16 @@ func TestLifeOfACluster(t *testing.T) {
 	t.Run("the next start takes over at once after kill -9", func(t *testing.T) {
 		startHolder(t, h.dir).ready(t).kill(t)
 		wantQuery(t, start(t, h.dir), keptRow, "row")
+	})
+
+	t.Run("kill -9 of one user leaves the server to the other", func(t *testing.T) {
+		cluster := start(t, h.dir)
+		pid, _ := h.postmaster()
+		startHolder(t, h.dir).ready(t).kill(t)
+		eventually(t, "the dead user's guard has left", func() bool { return onlyUser(t, cluster) })
+		if now, alive := h.postmaster(); !alive || now != pid {
+			t.Error("Postgres was stopped")
+		}
 	})
 
 	t.Run("no server stays after kill -9", func(t *testing.T) {
@@ -220,4 +230,15 @@ func TestVariablesForAnotherDatabaseAreIgnored(t *testing.T) {
 	must(t, err)
 	defer func() { must(t, cluster.Close()) }()
 	wantQuery(t, cluster, "SELECT current_user || ' ' || current_database() || ' ' || current_schema()", "yesonce yesonce public")
+}
+
+// onlyUser takes a turn, so that nobody sees the moment in which it gives up its seat to find out.
+func onlyUser(t *testing.T, c *Cluster) bool {
+	turn, err := acquire(t.Context(), c.home.turnLock(), syscall.LOCK_EX)
+	must(t, err)
+	defer release(turn)
+	alone, err := tryLock(c.seat, syscall.LOCK_EX)
+	must(t, err)
+	must(t, waitForLock(t.Context(), c.seat, syscall.LOCK_SH))
+	return alone
 }
