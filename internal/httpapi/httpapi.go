@@ -33,13 +33,13 @@ type API struct {
 	echo *echo.Echo
 	// budget counts the bytes of the large bodies that are in memory.
 	budget *semaphore.Weighted
-	// methods holds the methods of each mounted path, for the Allow header.
-	methods map[string][]string
+	// mounted holds "METHOD path" for each route.
+	mounted map[string]bool
 }
 
 // Mount adds /v1 and /openapi.yaml to e.
 func Mount(e *echo.Echo, options Options) *API {
-	a := &API{Options: options, echo: e, budget: semaphore.NewWeighted(budgetBytes), methods: map[string][]string{}}
+	a := &API{Options: options, echo: e, budget: semaphore.NewWeighted(budgetBytes), mounted: map[string]bool{}}
 	a.mountSubmits()
 	a.mountChanges()
 	a.mountQueries()
@@ -57,10 +57,7 @@ type handler func(*request) error
 
 // route mounts a handler that takes the named query parameters and no others.
 func (a *API) route(method, path string, handle handler, parameters ...string) {
-	if a.methods[path] == nil {
-		a.echo.RouteNotFound(path, a.wrongMethod)
-	}
-	a.methods[path] = append(a.methods[path], method)
+	a.mounted[method+" "+path] = true
 	a.echo.Add(method, path, func(c echo.Context) error {
 		r := a.newRequest(c)
 		defer r.releaseBody()
@@ -98,16 +95,21 @@ func (a *API) Refuse(c echo.Context, err error) {
 	r.refuse(a.problem(r.ctx, err))
 }
 
+// noSuchRoute answers 404, or 405 if the path takes another method: echo's own 405 gives way to a not-found route.
 func (a *API) noSuchRoute(c echo.Context) error {
-	a.Refuse(c, action.Errorf(action.CodeNotFound, "There is no route %s.", quote(c.Request().URL.Path)).
-		Then("/openapi.yaml lists the routes."))
-	return nil
-}
-
-func (a *API) wrongMethod(c echo.Context) error {
-	allowed := strings.Join(a.methods[c.Path()], ", ")
-	if allowed == "" || strings.Contains(c.Param("id"), "/") {
-		return a.noSuchRoute(c)
+	var methods []string
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		probe := a.echo.NewContext(nil, nil)
+		a.echo.Router().Find(method, echo.GetPath(c.Request()), probe)
+		if a.mounted[method+" "+probe.Path()] {
+			methods = append(methods, method)
+		}
+	}
+	allowed := strings.Join(methods, ", ")
+	if allowed == "" {
+		a.Refuse(c, action.Errorf(action.CodeNotFound, "There is no route %s.", quote(c.Request().URL.Path)).
+			Then("/openapi.yaml lists the routes."))
+		return nil
 	}
 	r := a.newRequest(c)
 	problem := a.problem(r.ctx, invalid("%s takes %s, not %s.", quote(r.http.URL.Path), allowed, quote(r.http.Method)).
