@@ -86,7 +86,7 @@ func (s *Service) Revoke(ctx context.Context, by action.Principal, name string) 
 		if err := c.revoke(ctx, m); err != nil {
 			return err
 		}
-		return c.keepAnAdmin(ctx, m)
+		return s.keepAnAdmin(ctx, c, m)
 	})
 }
 
@@ -167,11 +167,11 @@ func (c *change) revoke(ctx context.Context, m *store.Member) error {
 
 // keepAnAdmin refuses a change, already made to m, that leaves no admin able to sign in.
 // The operator is exempt: whoever runs commands can make a new admin, and must be able to end a leaked token.
-func (c *change) keepAnAdmin(ctx context.Context, m *store.Member) error {
+func (s *Service) keepAnAdmin(ctx context.Context, c *change, m *store.Member) error {
 	if m.Role != action.RoleAdmin || c.actor == Operator.Name {
 		return nil
 	}
-	found, err := c.AnyAdminCanSignIn(ctx)
+	found, err := c.AnyAdminCanSignIn(ctx, s.Provider() != nil)
 	if err != nil || found {
 		return err
 	}

@@ -29,7 +29,7 @@ type ProviderOptions struct {
 	Label        string // names the provider on the sign-in button
 	Issuer       string
 	ClientID     string
-	ClientSecret func(context.Context) (string, error) // read at each sign-in; nil for a public client
+	ClientSecret func(context.Context) (string, error) // read at each sign-in; empty for a public client
 	Scopes       []string                              // beside openid and email; nil asks for profile and groups, if the provider has them
 	GroupsClaim  string
 	Roles        map[action.Role][]string // the groups that give each role
@@ -172,11 +172,9 @@ func (p *Provider) identify(ctx context.Context, back Callback) (account, error)
 
 func (p *Provider) exchange(ctx context.Context, discovered *oidc.Provider, back Callback) (*oauth2.Token, error) {
 	config := p.oauth(discovered, back.PublicURL)
-	if p.ClientSecret != nil {
-		var err error
-		if config.ClientSecret, err = p.ClientSecret(ctx); err != nil {
-			return nil, p.trouble(ctx, "needs a client secret that cannot be read", err)
-		}
+	var err error
+	if config.ClientSecret, err = p.ClientSecret(ctx); err != nil {
+		return nil, p.trouble(ctx, "needs a client secret that cannot be read", err)
 	}
 	granted, err := config.Exchange(ctx, back.Code, oauth2.VerifierOption(back.Flow.Verifier))
 	if err == nil {

@@ -79,6 +79,6 @@ func (s *Service) RevokeToken(ctx context.Context, by action.Principal, name, id
 			return missing
 		}
 		c.record(EventTokenRevoked, action.Data{"name": name, "token_id": id})
-		return c.keepAnAdmin(ctx, m)
+		return s.keepAnAdmin(ctx, c, m)
 	})
 }

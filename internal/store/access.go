@@ -85,10 +85,10 @@ func (t AccessTx) SaveMember(ctx context.Context, m *Member) error {
 	return err
 }
 
-// AnyAdminCanSignIn reports whether some admin holds a token or has an account at the identity provider.
-func (t AccessTx) AnyAdminCanSignIn(ctx context.Context) (found bool, err error) {
+// AnyAdminCanSignIn reports whether some admin holds a token or, if OIDC is on, has an account at the provider.
+func (t AccessTx) AnyAdminCanSignIn(ctx context.Context, oidcOn bool) (found bool, err error) {
 	err = t.tx.QueryRow(ctx, `
-		SELECT EXISTS (SELECT FROM members m WHERE role = 'admin' AND revoked_by = '' AND (identity IS NOT NULL
-			OR EXISTS (SELECT FROM credentials c WHERE c.name = m.name AND c.kind = 'token')))`).Scan(&found)
+		SELECT EXISTS (SELECT FROM members m WHERE role = 'admin' AND revoked_by = '' AND ($1 AND identity IS NOT NULL
+			OR EXISTS (SELECT FROM credentials c WHERE c.name = m.name AND c.kind = 'token')))`, oidcOn).Scan(&found)
 	return found, err
 }
