@@ -150,6 +150,10 @@ func TestShownSettingsTakeEnvironmentVariablesAtOnce(t *testing.T) {
 	equal(t, file.DatabaseURL, "postgres://${GATE_HOST}/db")
 }
 
+func TestADollarSignMayStandBeforeAPlaceholder(t *testing.T) {
+	equal(t, parse(t, `tools: {a: {summary: "Pay ${{args.dollars}}"}}`).Tools["a"].Summary, "Pay ${{args.dollars}}")
+}
+
 func TestAliasesCannotExpandWithoutBound(t *testing.T) {
 	text := "a0: &a0 [x, x, x, x]\n"
 	for i := 1; i < 30; i++ {

@@ -44,6 +44,15 @@ func (p Place) step(name string) Place {
 // Has reports whether the file itself has this key below p.
 func (p Place) Has(key string) bool { return p.At(key).node != nil }
 
+// Keys lists the keys that the file has below p, in its order.
+func (p Place) Keys() []string {
+	var keys []string
+	for _, m := range p.members() {
+		keys = append(keys, m.key)
+	}
+	return keys
+}
+
 // Line returns the line of the value's key, or 0.
 func (p Place) Line() int { return p.line }
 

@@ -11,7 +11,7 @@ import (
 
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	reference    = regexp.MustCompile(`\$\$\{|\$\{[^}]*\}?`)
+	reference    = regexp.MustCompile(`\$\$\{|\$\{\{|\$\{[^}]*\}?`)
 )
 
 // Expand replaces each ${NAME} in the file's own text by its value, and each $${ by ${.
@@ -19,6 +19,9 @@ var (
 func Expand(text string, value func(name string) (string, error)) (string, error) {
 	var firstErr error
 	expanded := reference.ReplaceAllStringFunc(text, func(match string) string {
+		if match == "${{" { // A dollar sign before a placeholder.
+			return match
+		}
 		if match == "$${" || firstErr != nil {
 			return "${"
 		}
