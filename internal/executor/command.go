@@ -166,7 +166,7 @@ func (c *Command) prepare(ctx context.Context, filled *filledCommand, call Call)
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, program) //nolint:gosec // running the operator's program is this executor's job
+	cmd := exec.CommandContext(ctx, program)
 	cmd.Args = filled.argv
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		cmd.Env = append(cmd.Env, name+"="+env[name])

@@ -31,7 +31,7 @@ func startProcess(cmd *exec.Cmd) (*process, error) {
 	defer stderr.closeWriter()
 	cmd.Stdout, cmd.Stderr = stdout.writer, stderr.writer
 	cmd.WaitDelay = 100 * time.Millisecond // for a child that holds stdin open and does not read it
-	release, err := startInGroup(cmd)
+	release, err := startInGroup(cmd, stderr.writer)
 	if err != nil {
 		return nil, err
 	}

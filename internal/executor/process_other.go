@@ -10,7 +10,7 @@ import (
 )
 
 // startInGroup refuses: without process groups, a timeout could not stop a command's children.
-func startInGroup(*exec.Cmd) (release func(), err error) {
+func startInGroup(*exec.Cmd, *os.File) (release func(), err error) {
 	return nil, fmt.Errorf("commands need Linux or macOS: %w", errors.ErrUnsupported)
 }
 

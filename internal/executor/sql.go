@@ -99,6 +99,8 @@ type query struct {
 	*statement
 	params  []placeholder.Param
 	maxRows int64
+	// submitted says that the text came from an argument.
+	submitted bool
 }
 
 func (s *SQL) fill(scope *placeholder.Scope) (*query, error) {
@@ -106,11 +108,11 @@ func (s *SQL) fill(scope *placeholder.Scope) (*query, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := new(query)
+	q := &query{submitted: s.statement.Lone()}
 	if q.params, err = s.params.Params(scope); err != nil {
 		return nil, err
 	}
-	if q.statement, err = readStatement(text); err == nil && s.statement.Lone() {
+	if q.statement, err = readStatement(text); err == nil && q.submitted {
 		err = q.checkAgentWritten(s.readOnly)
 	}
 	if err == nil && q.statement.params() != len(q.params) {

@@ -137,7 +137,9 @@ func (s *statement) writeAt(i int) bool {
 	case "delete":
 		return s.token(i+1) == "from"
 	case "update":
-		return !slices.Contains([]string{"for", "do", "then", "as"}, before) && (before != "key" || s.token(i-3) != "for")
+		isName := slices.Contains([]string{"as", "(", ")", ",", "=", ""}, s.token(i+1))
+		isLock := before == "for" || before == "key" && s.token(i-3) == "for"
+		return !isName && !isLock && before != "do" && before != "then" && before != "as"
 	}
 	return false
 }
@@ -155,6 +157,8 @@ func (s *statement) soleWrite() string {
 			depth++
 		case token == ")":
 			depth--
+		case depth == 0 && verb == "" && (token == "select" || token == "values" || token == "table"):
+			return ""
 		case s.writeAt(i):
 			if verb != "" || depth != 0 {
 				return ""

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 const markerTable = "yesonce_done"
@@ -147,11 +148,22 @@ func (s *session) apply(ctx context.Context, q *query, call Call) (Outcome, erro
 	if err != nil {
 		return Outcome{}, err
 	}
-	if q.maxRows != noLimit && affected > q.maxRows {
-		return Outcome{}, refusedWrite(fmt.Sprintf("it would change %d rows, and max_rows is %d", affected, q.maxRows))
+	if err := q.permits(tag, affected); err != nil {
+		return Outcome{}, err
 	}
 	_, _ = fmt.Fprintf(&output, `,"rows_affected":%d}`, affected)
 	return output.outcome(false), s.checkMarker(ctx, call)
+}
+
+// permits judges a statement by the server's own account of what it was.
+func (q *query) permits(tag pgconn.CommandTag, affected int64) error {
+	switch {
+	case q.submitted && !tag.Insert() && !tag.Update() && !tag.Delete():
+		return refusedWrite("it is not an INSERT, UPDATE or DELETE")
+	case q.maxRows != noLimit && affected > q.maxRows:
+		return refusedWrite(fmt.Sprintf("it would change %d rows, and max_rows is %d", affected, q.maxRows))
+	}
+	return nil
 }
 
 func (s *session) rowsWritten(ctx context.Context) (int64, error) {

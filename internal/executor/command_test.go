@@ -1,0 +1,126 @@
+//go:build unix
+
+package executor
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func shell(script string) CommandSpec { return CommandSpec{Argv: []string{"sh", "-c", script}} }
+
+func TestCommandGetsArgumentsAsTheyAreAndLittleElse(t *testing.T) {
+	t.Setenv("OTHER_TOOLS_KEY", "leak")
+	base := t.TempDir()
+	script := "#!/bin/sh\nprintf '[%s]' \"$@\" \"$YESONCE_ACTION_ID\" \"$OTHER_TOOLS_KEY\" \"$TOKEN\" \"${PWD##*/}\"; echo warning >&2; cat"
+	if err := os.WriteFile(filepath.Join(base, "show"), []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Mkdir(filepath.Join(base, "work"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	c := must(NewCommand(CommandSpec{
+		Argv: []string{"./show", "{{args.list}}"}, Dir: "work", Env: map[string]string{"TOKEN": "${KEY}"}, Stdin: "{{args.in}}",
+		BaseDir: base, Resolve: variables(map[string]string{"KEY": "k"}),
+	}))
+	call := callWith(`{"list":["it's $(x); y",9007199254740993],"in":"a\u0000b"}`)
+	out := c.Send(t.Context(), call)
+	expectVerdict(t, out, Succeeded, "")
+	const want = "[it's $(x); y][9007199254740993][act_1][][k][work]a\x00b"
+	if string(out.Data()) != want || string(out.Output) != want+"warning\n" || *out.ExitCode != 0 {
+		t.Errorf("output %q", out.Output)
+	}
+	if plan := must(c.Plan(call)); plan != "./show 'it'\\''s $(x); y' 9007199254740993\ndir: work\nenv: TOKEN=${KEY}\nstdin:\na\x00b" {
+		t.Errorf("plan:\n%s", plan)
+	}
+	expectInvalidArgs(t, c, `{"list":["a\u0000"],"in":""}`)
+	expectInvalidArgs(t, c, `{"list":["--force"],"in":""}`)
+}
+
+func TestCommandVerdicts(t *testing.T) {
+	for _, c := range []struct {
+		spec    CommandSpec
+		verdict Verdict
+		says    string
+	}{
+		{shell("exit 3"), Failed, "status 3"},
+		{shell("kill -TERM $$"), Unknown, "signal: terminated"},
+		{CommandSpec{Argv: []string{"sh"}, Env: map[string]string{"PATH": t.TempDir()}}, NotApplied, "not on PATH"},
+		{CommandSpec{Argv: []string{"./absent"}}, NotApplied, "no such file"},
+		{CommandSpec{Argv: []string{"true"}, Dir: "absent"}, NotApplied, "directory absent"},
+		{CommandSpec{Argv: []string{"true"}, Stdin: strings.Repeat("unread", 1<<18)}, Succeeded, ""},
+	} {
+		expectVerdict(t, must(NewCommand(c.spec)).Send(t.Context(), callWith(`{}`)), c.verdict, c.says)
+	}
+}
+
+// newFIFO returns a named pipe that a script's child opens. It reads as ended once that child is gone.
+func newFIFO(t *testing.T) string {
+	path := filepath.Join(t.TempDir(), "fifo")
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func readToEnd(t *testing.T, fifo *os.File) string {
+	t.Helper()
+	defer time.AfterFunc(30*time.Second, func() { _ = fifo.Close() }).Stop()
+	defer func() { _ = fifo.Close() }()
+	text, err := io.ReadAll(fifo)
+	if err != nil {
+		t.Fatalf("the child is still running: %v", err)
+	}
+	return string(text)
+}
+
+func TestCommandEndsWhenItExitsThoughAChildHoldsItsPipes(t *testing.T) {
+	fifo := newFIFO(t)
+	spec := shell("exec 4<&0; (exec 3>" + fifo + "; echo late; echo alive >&3) <&4 & head -c 300000 /dev/zero")
+	spec.Stdin = strings.Repeat("unread", 1<<18)
+	out := must(NewCommand(spec)).Send(t.Context(), callWith(`{}`))
+	if got := readToEnd(t, must(os.Open(fifo))); got != "alive\n" {
+		t.Errorf("the child did not survive its next write: %q", got)
+	}
+	expectVerdict(t, out, Succeeded, "")
+	if len(out.Output) != 300000 {
+		t.Errorf("kept %d bytes", len(out.Output))
+	}
+}
+
+func TestTimeoutKillsTheWholeGroup(t *testing.T) {
+	fifo := newFIFO(t)
+	ctx, giveUp := context.WithCancel(t.Context())
+	done := make(chan Outcome)
+	go func() {
+		done <- must(NewCommand(shell("echo begun; sleep 60 >"+fifo+" & wait"))).Send(ctx, callWith(`{}`))
+	}()
+	child := must(os.Open(fifo))
+	giveUp()
+	out := <-done
+	readToEnd(t, child)
+	expectVerdict(t, out, Unknown, "killed")
+	if string(out.Output) != "begun\n" || out.ExitCode != nil {
+		t.Errorf("%+v", out)
+	}
+}
+
+func TestCommandDiesWithAKilledGate(t *testing.T) {
+	fifo := newFIFO(t)
+	gate := exec.CommandContext(t.Context(), os.Args[0])
+	gate.Env = append(os.Environ(), gateScript+"=sleep 60 >"+fifo+" & wait")
+	if err := gate.Start(); err != nil {
+		t.Fatal(err)
+	}
+	child := must(os.Open(fifo))
+	_ = gate.Process.Kill()
+	_ = gate.Wait()
+	readToEnd(t, child)
+}

@@ -1,0 +1,177 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func serve(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func echo(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	_, _ = fmt.Fprintf(w, "%s %s|%s|%s|%s|%s", r.Method, r.RequestURI, r.Header.Get(keyHeader), r.Header.Get("Authorization"), r.Header.Get(contentType), body)
+}
+
+func TestHTTPSendsTheArgumentsByteForByte(t *testing.T) {
+	args := "{ \"id\": 9007199254740993,\n\"nul\":\"\\u0000\", \"big\":\"" + strings.Repeat("é", 3<<19) + `"}`
+	h := must(NewHTTP(HTTPSpec{
+		URL: "${BASE}/x/{{args.id}}", Headers: map[string]string{"authorization": "Bearer ${KEY}"},
+		Resolve: variables(map[string]string{"BASE": serve(t, echo), "KEY": "k"}),
+	}))
+	for round, key := range []string{"act_1", "act_1-1"} {
+		call := callWith(args)
+		call.Round = round
+		out := h.Send(t.Context(), call)
+		expectVerdict(t, out, Succeeded, "")
+		if string(out.Output) != "POST /x/9007199254740993|"+key+"|Bearer k|application/json|"+args || *out.Status != 200 {
+			t.Errorf("the target saw %.120q", out.Output)
+		}
+	}
+	want := "POST ${BASE}/x/7\nAuthorization: Bearer ${KEY}\nContent-Type: application/json\nIdempotency-Key: act_1\n\n{\"id\":7}"
+	if plan := must(h.Plan(callWith(`{"id":7}`))); plan != want {
+		t.Errorf("plan:\n%s", plan)
+	}
+	expectInvalidArgs(t, h, `{"id":".."}`)
+}
+
+func TestHTTPBodiesAreEscapedForTheirType(t *testing.T) {
+	url := serve(t, echo)
+	typed := func(media string) map[string]string { return map[string]string{"content-type": media} }
+	for want, spec := range map[string]HTTPSpec{
+		`application/json|{"t":"<\"&","n":1.0}`:     {Body: []byte(`{"t":"{{args.s}}","n":"{{args.n}}"}`)},
+		`application/json|{"t": "x<\"&", "n": 1.0}`: {Body: []byte(`"{\"t\": \"x{{args.s}}\", \"n\": {{args.n}}}"`)},
+		`application/json|"<\"&"`:                   {Body: []byte(`"{{args.s}}"`)},
+		mediaText + `|say <"&`:                      {Body: []byte(`"say {{args.s}}"`)},
+		`text/xml|<a>&lt;&#34;&amp;</a>`:            {Body: []byte(`"<a>{{args.s}}</a>"`), Headers: typed("text/xml")},
+		mediaForm + `|t=%3C%22%26`:                  {Form: []byte(`{"t":"{{args.s}}"}`)},
+		mediaForm + `|s=%3C%22%26&n=1.0`:            {Headers: typed(mediaForm)},
+		`|`:                                         {Method: "get"},
+	} {
+		spec.URL = url
+		out := must(NewHTTP(spec)).Send(t.Context(), callWith(`{"s":"<\"&","n":1.0}`))
+		if _, got, _ := strings.Cut(string(out.Output), "|act_1||"); got != want {
+			t.Errorf("got %s, want %s", out.Output, want)
+		}
+	}
+}
+
+func TestHTTPStatusVerdicts(t *testing.T) {
+	var requests atomic.Int32
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		w.Header().Set("Location", "/200")
+		w.Header().Set("Retry-After", "7")
+		w.WriteHeader(must(strconv.Atoi(r.URL.Path[1:])))
+	})
+	verdicts := map[int]Verdict{204: Succeeded, 302: Unknown, 307: Unknown, 400: NotApplied, 408: Unknown, 409: NotApplied, 429: TryAgain, 503: Unknown}
+	for status, want := range verdicts {
+		out := must(NewHTTP(HTTPSpec{URL: fmt.Sprintf("%s/%d", url, status)})).Send(t.Context(), callWith(`{}`))
+		if out.Verdict != want || *out.Status != status || out.RetryAfter != 7*time.Second || out.Headers["location"] != "/200" {
+			t.Errorf("%d: %+v", status, out)
+		}
+	}
+	if int(requests.Load()) != len(verdicts) {
+		t.Errorf("%d requests for %d sends", requests.Load(), len(verdicts))
+	}
+	expectVerdict(t, must(NewHTTP(HTTPSpec{URL: url + "/409", Deduplicates: true})).Send(t.Context(), callWith(`{}`)), Unknown, "409")
+}
+
+func TestRetryAfterInBothForms(t *testing.T) {
+	now := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	at := func(offset time.Duration) string { return now.Add(offset).Format(http.TimeFormat) }
+	for value, want := range map[string]time.Duration{
+		"1.5": 1500 * time.Millisecond, at(time.Minute): time.Minute, at(-time.Minute): 0, "-1": 0, "NaN": 0, "soon": 0,
+		"99999999999999999999": 365 * 24 * time.Hour,
+	} {
+		if got := retryAfter(http.Header{"Retry-After": {value}}, now); got != want {
+			t.Errorf("%s: %v", value, got)
+		}
+	}
+	if got := retryAfter(http.Header{"Retry-After": {at(time.Hour)}, "Date": {at(59 * time.Minute)}}, now); got != time.Minute {
+		t.Errorf("from a target whose clock is ahead: %v", got)
+	}
+}
+
+func TestHTTPNeverResendsWhenAKeptConnectionBreaks(t *testing.T) {
+	for _, spec := range []HTTPSpec{{}, {Method: "GET"}, {Deduplicates: true}, {Method: "GET", Deduplicates: true}} {
+		var requests atomic.Int32
+		spec.URL = serve(t, func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.ReadAll(r.Body)
+			if requests.Add(1) == 2 {
+				panic(http.ErrAbortHandler)
+			}
+		})
+		h := must(NewHTTP(spec))
+		expectVerdict(t, h.Send(t.Context(), callWith(`{}`)), Succeeded, "")
+		expectVerdict(t, h.Send(t.Context(), callWith(`{}`)), Unknown, "no answer")
+		if requests.Load() != 2 {
+			t.Errorf("%+v: %d requests for 2 sends", spec, requests.Load())
+		}
+	}
+}
+
+func TestHTTPSaysNothingWasSentOnlyOnProof(t *testing.T) {
+	send := func(ctx context.Context, base string) Outcome {
+		out := must(NewHTTP(HTTPSpec{URL: "${BASE}/", Resolve: variables(map[string]string{"BASE": base})})).Send(ctx, callWith(`{}`))
+		if strings.Contains(out.Detail, "127.0.0.1") {
+			t.Errorf("part of a variable is in %q", out.Detail)
+		}
+		return out
+	}
+	untrusted := httptest.NewUnstartedServer(http.HandlerFunc(echo))
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
+	expectVerdict(t, send(t.Context(), untrusted.URL), TryAgain, "certificate")
+	untrusted.Close()
+	expectVerdict(t, send(t.Context(), untrusted.URL), TryAgain, "Nothing was sent")
+	expectVerdict(t, send(t.Context(), "127.0.0.1"), NotApplied, "not a valid")
+	expectVerdict(t, must(NewHTTP(HTTPSpec{URL: "${GONE}", Resolve: variables(nil)})).Send(t.Context(), callWith(`{}`)), TryAgain, "${GONE}")
+
+	ctx, giveUp := context.WithCancel(t.Context())
+	silent := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.ReadAll(r.Body)
+		giveUp()
+		<-r.Context().Done()
+	})
+	expectVerdict(t, send(ctx, silent), Unknown, "no answer")
+	halfAnswer := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "100")
+		_, _ = io.WriteString(w, `{"ok":`)
+	})
+	expectVerdict(t, send(t.Context(), halfAnswer), Unknown, "began to answer 200")
+}
+
+func TestReadsInheritHeadersOnlyOnTheSameOrigin(t *testing.T) {
+	same, other := serve(t, echo), serve(t, echo)
+	write := must(NewHTTP(HTTPSpec{URL: same + "/write", Headers: map[string]string{"Authorization": "Bearer written-out"}}))
+	for url, want := range map[string]string{same: "GET /read||Bearer written-out||", other: "GET /read||||"} {
+		out := must(NewHTTP(HTTPSpec{URL: url + "/read", ReadOnly: true, Inherit: write})).Send(t.Context(), callWith(`{}`))
+		if string(out.Output) != want {
+			t.Errorf("got %s, want %s", out.Output, want)
+		}
+	}
+}
+
+func TestPlansHideCredentialsThatAreWrittenOut(t *testing.T) {
+	for _, e := range []Executor{
+		must(NewHTTP(HTTPSpec{URL: "https://u:hunter2@db.test/", Headers: map[string]string{"Authorization": "Bearer hunter2"}})),
+		must(NewSQL(SQLSpec{DatabaseURL: "postgres://u:hunter2@db.test/app?password=hunter2", Statement: "DELETE FROM t"})),
+	} {
+		if plan := must(e.Plan(callWith(`{}`))); strings.Contains(plan, "hunter2") || !strings.Contains(plan, "db.test") {
+			t.Errorf("plan:\n%s", plan)
+		}
+	}
+}
