@@ -1,0 +1,64 @@
+# Open a GitHub issue, and merge a pull request.
+# GITHUB_TOKEN needs write access to issues and contents, and read access to pull requests.
+# To use the GitHub CLI's sign-in instead, add:
+#   secrets:
+#     GITHUB_TOKEN: {command: [gh, auth, token], ttl: 50m}
+tools:
+  open_issue:
+    description: Open a GitHub issue. Everyone who watches the repository is notified.
+    input:
+      type: object
+      required: [owner, repo, title]
+      additionalProperties: false
+      properties:
+        owner: &name {type: string, pattern: "^[A-Za-z0-9_.-]+$"}
+        repo: *name
+        title: {type: string, minLength: 1, maxLength: 256}
+        body: {type: string, maxLength: 65000}
+        labels: {type: array, items: {type: string}}
+    summary: "Open an issue in {{args.owner}}/{{args.repo}}: {{args.title}}"
+    http:
+      url: "https://api.github.com/repos/{{args.owner}}/{{args.repo}}/issues"
+      headers: &headers
+        Authorization: Bearer ${GITHUB_TOKEN}
+        Accept: application/vnd.github+json
+        X-GitHub-Api-Version: "2022-11-28"
+      body:
+        title: "{{args.title}}"
+        # GitHub does not deduplicate, so a comment that readers do not see marks the issue for the check.
+        body: "{{args.body?}}\n\n<!-- yesonce:{{action.id}} -->"
+        labels: "{{args.labels?}}"
+    # A secondary rate limit can be a 403.
+    retry_when: &rate_limited result.status == 403 && "retry-after" in result.headers
+    check:
+      http: {url: "https://api.github.com/repos/{{args.owner}}/{{args.repo}}/issues?state=all&sort=created&direction=desc&per_page=100"}
+      done_when: result.json.exists(i, i.body != null && i.body.contains("<!-- yesonce:" + action.id + " -->"))
+
+  merge_pull_request:
+    description: Merge a GitHub pull request, if its head is still the given commit.
+    input:
+      type: object
+      required: [owner, repo, number, sha, method]
+      additionalProperties: false
+      properties:
+        owner: *name
+        repo: *name
+        number: {type: integer, minimum: 1}
+        sha: {type: string, pattern: "^[0-9a-f]{40}$", description: The head commit of the pull request.}
+        method: {enum: [merge, squash, rebase]}
+    summary: "Merge {{args.owner}}/{{args.repo}}#{{args.number}} ({{args.method}}) at {{args.sha}}"
+    target: "github/{{args.owner}}/{{args.repo}}/pull/{{args.number}}"
+    http:
+      method: PUT
+      url: "https://api.github.com/repos/{{args.owner}}/{{args.repo}}/pulls/{{args.number}}/merge"
+      headers: *headers
+      # With sha, GitHub itself refuses a push that comes after the gate's last look.
+      body: {sha: "{{args.sha}}", merge_method: "{{args.method}}"}
+    retry_when: *rate_limited
+    preview:
+      http:
+        url: "https://api.github.com/repos/{{args.owner}}/{{args.repo}}/pulls/{{args.number}}"
+        headers: {Accept: application/vnd.github.diff}
+    check:
+      http: {url: "https://api.github.com/repos/{{args.owner}}/{{args.repo}}/pulls/{{args.number}}"}
+      done_when: result.json.merged && result.json.head.sha == args.sha

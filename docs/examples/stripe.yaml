@@ -1,0 +1,39 @@
+# Refund a Stripe charge. STRIPE_KEY is a restricted key that can read charges and write refunds.
+tools:
+  refund:
+    description: Refund all or part of a Stripe charge. It cannot be undone.
+    input:
+      type: object
+      required: [charge, amount]
+      additionalProperties: false
+      properties:
+        charge: {type: string, pattern: "^(ch|py)_[A-Za-z0-9]+$"}
+        amount: {type: integer, minimum: 1, description: "In the currency's smallest unit, such as cents."}
+        reason: {enum: [duplicate, fraudulent, requested_by_customer]}
+    summary: "Refund {{args.amount}} (smallest currency unit) on {{args.charge}}"
+    target: "stripe/{{args.charge}}"
+
+    # Stripe keeps the answer to an Idempotency-Key for 24 hours, so a lost answer is safe to ask for again.
+    idempotent: 24h
+    http:
+      url: https://api.stripe.com/v1/refunds
+      headers: {Authorization: "Bearer ${STRIPE_KEY}"}
+      form:
+        charge: "{{args.charge}}"
+        amount: "{{args.amount}}"
+        reason: "{{args.reason?}}"
+        metadata: {yesonce_action: "{{action.id}}"}
+    # A refund that has failed is still a 200.
+    success_when: result.json.status in ["succeeded", "pending", "requires_action"]
+
+    # If someone refunds or disputes the charge after the yes, a person is asked again.
+    preview:
+      http: {url: "https://api.stripe.com/v1/charges/{{args.charge}}"}
+      compare: "[result.json.amount_refunded, result.json.disputed]"
+
+    # Stripe replays a 500 too, though the refund may exist. Only a look at the refunds settles that.
+    check:
+      http: {url: "https://api.stripe.com/v1/refunds?charge={{args.charge}}&limit=100"}
+      done_when: >
+        result.json.data.exists(r, has(r.metadata.yesonce_action) && r.metadata.yesonce_action == action.id
+          && r.status in ["succeeded", "pending", "requires_action"])

@@ -1,0 +1,120 @@
+package examples
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/yesonce/yesonce/api"
+)
+
+var firstHead, pushedHead = strings.Repeat("a", 40), strings.Repeat("b", 40)
+
+// github has one repository, acme/shop, with a pull request under every number. It ignores Idempotency-Key.
+type github struct {
+	service
+	issues []object // newest first
+	heads  map[string]string
+	merged map[string]bool
+}
+
+func startGitHub(t *testing.T) (*github, *gate) {
+	t.Setenv("GITHUB_TOKEN", token)
+	s := &github{issues: []object{{"number": 1, "title": "No body", "body": nil}}, heads: map[string]string{}, merged: map[string]bool{}}
+	s.routes.HandleFunc("GET /repos/acme/shop/issues", func(w http.ResponseWriter, _ *http.Request) { reply(w, 200, s.issues) })
+	s.routes.HandleFunc("POST /repos/acme/shop/issues", s.openIssue)
+	s.routes.HandleFunc("GET /repos/acme/shop/pulls/{number}", s.pull)
+	s.routes.HandleFunc("PUT /repos/acme/shop/pulls/{number}/merge", s.merge)
+	return s, start(t, "github.yaml", "https://api.github.com", s.listen(t, refuse(401, object{"message": "Bad credentials"})))
+}
+
+func (s *github) openIssue(w http.ResponseWriter, r *http.Request) {
+	var request struct {
+		Title, Body string
+		Labels      []string
+	}
+	if !decode(r, &request) || request.Title == "" || r.UserAgent() == "" {
+		reply(w, 422, object{"message": "Validation Failed"})
+		return
+	}
+	issue := object{"number": len(s.issues) + 1, "title": request.Title, "body": request.Body, "labels": request.Labels}
+	s.issues, s.effects = append([]object{issue}, s.issues...), s.effects+1
+	reply(w, 201, issue)
+}
+
+func (s *github) pull(w http.ResponseWriter, r *http.Request) {
+	number := r.PathValue("number")
+	head := cmp.Or(s.heads[number], firstHead)
+	if r.Header.Get("Accept") == "application/vnd.github.diff" {
+		_, _ = fmt.Fprintf(w, "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-old\n+as of %s\n", head)
+		return
+	}
+	reply(w, 200, object{"merged": s.merged[number], "head": object{"sha": head}})
+}
+
+func (s *github) merge(w http.ResponseWriter, r *http.Request) {
+	var request struct {
+		SHA    string
+		Method string `json:"merge_method"`
+	}
+	switch number := r.PathValue("number"); {
+	case !decode(r, &request) || request.Method != "squash":
+		reply(w, 422, object{"message": "Validation Failed"})
+	case request.SHA != "" && request.SHA != cmp.Or(s.heads[number], firstHead):
+		reply(w, 409, object{"message": "Head branch was modified."})
+	default:
+		s.merged[number], s.effects = true, s.effects+1
+		reply(w, 200, object{"sha": strings.Repeat("c", 40), "merged": true, "message": "Pull Request successfully merged"})
+	}
+}
+
+var secondaryRateLimit = refuse(403, object{"message": "You have exceeded a secondary rate limit."}, "Retry-After", "1")
+
+func TestAGitHubIssueIsOpenedAtMostOnce(t *testing.T) {
+	s, g := startGitHub(t)
+	s.play(t, g, func(t *testing.T, n int) *api.Action {
+		return g.submit(t, "open_issue", `{"owner": "acme", "repo": "shop", "title": "Crash \"%d\""}`, n)
+	},
+		scenario{"all goes well", nil, done, 1},
+		scenario{"the answer is lost", loseAnswer, done, 1},
+		scenario{"a 502 after the issue was made", failAfter(502, object{"message": "Server Error"}), done, 1},
+		scenario{"the request is lost", loseRequest, uncertain, 0},
+		scenario{"a secondary rate limit", secondaryRateLimit, done, 1},
+		scenario{"the hourly limit", refuse(403, object{"message": "API rate limit exceeded"}, "X-RateLimit-Remaining", "0"), notDone, 0},
+		scenario{"issues are disabled", refuse(410, object{"message": "Issues are disabled for this repo"}), notDone, 0},
+	)
+	a := g.accept(t, g.submit(t, "open_issue", `{"owner": "acme", "repo": "shop", "title": "T", "body": "B", "labels": ["bug"]}`), done)
+	s.change(func() {
+		if got, want := fmt.Sprint(s.issues[0]["body"], s.issues[0]["labels"]), "B\n\n<!-- yesonce:"+a.ID+" -->[bug]"; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func TestOnlyTheReviewedCommitIsMerged(t *testing.T) {
+	s, g := startGitHub(t)
+	merge := func(t *testing.T, number int) *api.Action {
+		a := g.submit(t, "merge_pull_request", `{"owner": "acme", "repo": "shop", "number": %d, "sha": %q, "method": "squash"}`, number, firstHead)
+		expectPreview(t, a, "diff", firstHead)
+		return a
+	}
+	pushAtTheLastMoment := func(w http.ResponseWriter, handle func(http.ResponseWriter)) {
+		s.heads["1"] = pushedHead
+		handle(w)
+	}
+	s.play(t, g, merge,
+		scenario{"a push after the last look", pushAtTheLastMoment, notDone, 0},
+		scenario{"all goes well", nil, done, 1},
+		scenario{"the answer is lost", loseAnswer, done, 1},
+		scenario{"the request is lost", loseRequest, uncertain, 0},
+		scenario{"a secondary rate limit", secondaryRateLimit, done, 1},
+		scenario{"it cannot be merged", refuse(405, object{"message": "Pull Request is not mergeable"}), notDone, 0},
+	)
+	t.Run("a push after the preview", func(t *testing.T) {
+		a := merge(t, 99)
+		s.change(func() { s.heads["99"] = pushedHead })
+		expectPreview(t, g.accept(t, a, stale), "diff", pushedHead)
+	})
+}
