@@ -1,0 +1,260 @@
+package worker_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/app/apptest"
+	"github.com/yesonce/yesonce/internal/gate"
+	"github.com/yesonce/yesonce/internal/postgres/pgtest"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+type answerFunc = func(w http.ResponseWriter, r *http.Request, earlier int)
+
+const check = `, check: {http: {url: "TARGET/check"}, done_when: 'result.output == "done"'}`
+
+func configFor(target *apptest.Target, settings string) string {
+	return strings.ReplaceAll(`
+lease: 2s
+tools:
+  quick: {http: {url: "TARGET/quick"}}
+  write: {http: {url: "TARGET/write"}`+settings+`}`, "TARGET", target.URL)
+}
+
+func start(t *testing.T, settings string, answer answerFunc) (*apptest.Gate, *apptest.Target) {
+	t.Helper()
+	t.Parallel()
+	target := apptest.NewTarget(t, answer)
+	return apptest.Start(t, configFor(target, settings)), target
+}
+
+// script answers each write with the next status, and with the last one from then on. 0 breaks the connection.
+func script(checkSays string, statuses ...int) answerFunc {
+	return func(w http.ResponseWriter, r *http.Request, earlier int) {
+		if r.URL.Path == "/check" {
+			_, _ = fmt.Fprint(w, checkSays)
+			return
+		}
+		status := statuses[min(earlier, len(statuses)-1)]
+		if status == 0 {
+			time.Sleep(2 * time.Millisecond) // so that a window of a millisecond has passed
+			panic(http.ErrAbortHandler)
+		}
+		w.WriteHeader(status)
+	}
+}
+
+func TestEachRunOfAnswersEndsAsPromised(t *testing.T) {
+	const idempotent = ", idempotent: 1h"
+	cases := map[string]struct {
+		settings string
+		answer   answerFunc
+		state    action.State
+		happened action.Happened
+		sends    int // 0 for as many as there is time for
+	}{
+		"a refusal proves no":                     {"", script("", 400), action.Failed, action.No, 1},
+		"a server error is not sent again":        {"", script("", 500, 200), action.Uncertain, action.Maybe, 1},
+		"a broken connection is not sent again":   {"", script("", 0, 200), action.Uncertain, action.Maybe, 1},
+		"429 is safe to retry":                    {"", script("", 429, 429, 200), action.Succeeded, action.Yes, 3},
+		"429 for all of retry_for proves no":      {", retry_for: 400ms", script("", 429), action.Failed, action.No, 0},
+		"a 200 that is no success may have acted": {", success_when: 'false'", script("", 200), action.Failed, action.Maybe, 1},
+		"idempotent resends":                      {idempotent, script("", 0, 503, 429, 200), action.Succeeded, action.Yes, 4},
+		"a later refusal proves nothing":          {idempotent, script("", 0, 400), action.Uncertain, action.Maybe, 2},
+		"a later 429 proves nothing":              {idempotent + ", retry_for: 400ms", script("", 0, 429), action.Uncertain, action.Maybe, 0},
+		"no resend near the window's end":         {", idempotent: 30001ms", script("", 0, 200), action.Uncertain, action.Maybe, 1},
+		"the check finds it":                      {check, script("done", 0), action.Succeeded, action.Yes, 1},
+		"not found causes no second send":         {check, script("missing", 0, 200), action.Uncertain, action.Maybe, 1},
+		"the check comes before a resend":         {idempotent + check, script("done", 0), action.Succeeded, action.Yes, 1},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			g, target := start(t, c.settings, c.answer)
+			a := g.Accept(g.Submit("write", `{}`))
+			a, err := g.App.Gate.Wait(t.Context(), apptest.Agent, a.ID, apptest.Patience)
+			if err != nil {
+				t.Fatal(err)
+			}
+			sent := target.Requests("/write")
+			if a.State != c.state || a.Happened() != c.happened || c.sends > 0 && len(sent) != c.sends {
+				t.Errorf("it is %s, %s, after %d sends: %v", a.State, a.Happened(), len(sent), g.EventTypes(a))
+			}
+			for _, request := range sent {
+				if request.Key != a.ID {
+					t.Errorf("a send had the key %q", request.Key)
+				}
+			}
+		})
+	}
+}
+
+func TestRetryAfterIsHonoured(t *testing.T) {
+	var refusedAt, retriedAt atomic.Int64
+	g, _ := start(t, "", func(w http.ResponseWriter, _ *http.Request, earlier int) {
+		if earlier > 0 {
+			retriedAt.Store(time.Now().UnixMilli())
+			return
+		}
+		refusedAt.Store(time.Now().UnixMilli())
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	g.Await(g.Accept(g.Submit("write", `{}`)), action.Succeeded)
+	if waited := retriedAt.Load() - refusedAt.Load(); waited < 950 {
+		t.Errorf("it came back after %d ms", waited)
+	}
+}
+
+func TestTheCheckGoesOnWhileAPersonIsAsked(t *testing.T) {
+	var found atomic.Bool
+	g, _ := start(t, check, func(w http.ResponseWriter, r *http.Request, earlier int) {
+		script(map[bool]string{true: "done", false: "missing"}[found.Load()], 500)(w, r, earlier)
+	})
+	a := g.Await(g.Accept(g.Submit("write", `{}`)), action.Uncertain)
+	if seen := a.Dispatch.Check; seen == nil || !strings.Contains(seen.Saw, "missing") {
+		t.Errorf("the check saw %+v", seen)
+	}
+	found.Store(true)
+	g.Await(a, action.Succeeded)
+}
+
+// abandon leaves an action as a process does that dies with its send under way.
+func abandon(t *testing.T, g *apptest.Gate, a *action.Action) *action.Action {
+	t.Helper()
+	a = g.Get(a)
+	a.Approve("reviewer")
+	a.Start(action.ActorGate, a.Now.Add(300*time.Millisecond))
+	a.Dispatch.Lease = "of a dead process"
+	if err := g.App.Store.Update(t.Context(), a); err != nil {
+		t.Fatal(err)
+	}
+	return a
+}
+
+func TestALeaseThatRunsOutIsNeverASecondSend(t *testing.T) {
+	g, target := start(t, "", nil)
+	g.Await(abandon(t, g, g.Submit("write", `{}`)), action.Uncertain)
+	if sent := target.Requests("/write"); len(sent) > 0 {
+		t.Errorf("the target got %v", sent)
+	}
+}
+
+func TestADeadProcessesIdempotentSendIsFinished(t *testing.T) {
+	g, _ := start(t, ", idempotent: 1h", nil)
+	g.Await(abandon(t, g, g.Submit("write", `{}`)), action.Succeeded)
+}
+
+func TestOtherSettingsNeitherResendNorCheck(t *testing.T) {
+	g, target := start(t, ", idempotent: 1h"+check, script("done", 200))
+	a := g.Submit("write", `{}`)
+	if err := g.Reload(configFor(target, ", idempotent: 2h"+check)); err != nil {
+		t.Fatal(err)
+	}
+	g.Await(abandon(t, g, a), action.Uncertain)
+	if n := len(target.Requests("/write")) + len(target.Requests("/check")); n > 0 {
+		t.Errorf("the target got %d requests", n)
+	}
+}
+
+// holdWrites answers writes only once release is called.
+func holdWrites(t *testing.T) (answer answerFunc, release func()) {
+	released := make(chan struct{})
+	release = sync.OnceFunc(func() { close(released) })
+	return func(_ http.ResponseWriter, r *http.Request, _ int) {
+		if r.URL.Path == "/write" {
+			select {
+			case <-released:
+			case <-t.Context().Done():
+			}
+		}
+	}, release
+}
+
+func TestASlowSendKeepsItsLease(t *testing.T) {
+	answer, release := holdWrites(t)
+	g, target := start(t, "", answer)
+	apptest.StartWith(t, apptest.Options{Config: configFor(target, ""), DatabaseURL: g.DatabaseURL})
+	a := g.Await(g.Accept(g.Submit("write", `{}`)), action.Running)
+	firstLease := a.Dispatch.DueAt
+	apptest.Eventually(t, "the first lease is long over", func() bool { return g.App.Gate.Now().After(firstLease.Add(time.Second)) })
+	release()
+	if got := fmt.Sprint(g.EventTypes(g.Await(a, action.Succeeded))); got != "[submitted accepted approved started succeeded]" {
+		t.Error(got)
+	}
+}
+
+func TestASlowToolDelaysNoOther(t *testing.T) {
+	answer, release := holdWrites(t)
+	g, _ := start(t, ", timeout: 5m", answer)
+	var slow []*action.Action
+	for i := range 80 {
+		slow = append(slow, g.Accept(g.Submit("write", fmt.Sprintf(`{"n": %d}`, i))))
+	}
+	g.Await(g.Accept(g.Submit("quick", `{}`)), action.Succeeded)
+	release()
+	for _, a := range slow {
+		g.Await(a, action.Succeeded)
+	}
+}
+
+func TestAStopLetsARunningWriteFinish(t *testing.T) {
+	answer, release := holdWrites(t)
+	g, target := start(t, "", answer)
+	a := g.Accept(g.Submit("write", `{}`))
+	apptest.Eventually(t, "the write arrives", func() bool { return len(target.Requests("/write")) == 1 })
+	go func() {
+		<-g.App.Gate.Closing()
+		release()
+	}()
+	g.Stop()
+	if state := g.Get(a).State; state != action.Succeeded {
+		t.Errorf("after the stop it is %s", state)
+	}
+}
+
+func TestOneTargetRunsOneAtATimeInTheOrderOfTheYes(t *testing.T) {
+	var inside atomic.Int64
+	const settings = `, target: "account/{{args.account}}"`
+	g, target := start(t, settings, func(http.ResponseWriter, *http.Request, int) {
+		if inside.Add(1) > 1 {
+			t.Error("two sends overlap")
+		}
+		time.Sleep(5 * time.Millisecond) // gives an overlap room to show
+		inside.Add(-1)
+	})
+	apptest.StartWith(t, apptest.Options{Config: configFor(target, settings), DatabaseURL: g.DatabaseURL})
+	var last *action.Action
+	const args = `{"account": 1, "n": %d}`
+	for i := range 12 {
+		last = g.Accept(g.Submit("write", fmt.Sprintf(args, i)))
+	}
+	g.Await(last, action.Succeeded)
+	for i, request := range target.Requests("/write") {
+		if request.Body != fmt.Sprintf(args, i) {
+			t.Errorf("send %d was %s", i, request.Body)
+		}
+	}
+}
+
+func TestAnUncertainActionHoldsItsTarget(t *testing.T) {
+	g, _ := start(t, `, target: "account/{{args.account}}"`, script("", 500, 200))
+	unknown := g.Await(g.Accept(g.Submit("write", `{"account": 1}`)), action.Uncertain)
+	held := g.Accept(g.Submit("write", `{"account": 1, "n": 2}`))
+	g.Await(g.Accept(g.Submit("write", `{"account": 2}`)), action.Succeeded)
+	if obstacle := g.Get(held).Obstacle; obstacle != action.TargetBusy {
+		t.Errorf("its obstacle is %q", obstacle)
+	}
+	if _, err := g.App.Gate.Resolve(t.Context(), apptest.Reviewer, unknown.ID, gate.Resolution{Digest: unknown.Revision.Digest, Happened: action.Yes}); err != nil {
+		t.Fatal(err)
+	}
+	g.Await(held, action.Succeeded)
+}
