@@ -1,15 +1,13 @@
-package config_test
+package config
 
 import (
 	"strings"
 	"testing"
-
-	"github.com/yesonce/yesonce/internal/config"
 )
 
 func TestAnOIDCSectionThatIsUnsafeOrLetsNobodyInIsRefused(t *testing.T) {
 	const sound = "oidc:\n  issuer: https://id.example.com\n  client_id: gate\n  roles: {reviewer: [finance]}\n"
-	file, err := config.Parse("yesonce.yaml", []byte(sound))
+	file, err := Parse("yesonce.yaml", []byte(sound))
 	if err != nil || file.OIDC.GroupsClaim != "groups" || file.OIDC.Scopes != nil {
 		t.Fatalf("got %+v, %v", file, err)
 	}
@@ -22,7 +20,7 @@ func TestAnOIDCSectionThatIsUnsafeOrLetsNobodyInIsRefused(t *testing.T) {
 		{"reviewer", "agent", `:4: oidc.roles: unknown key "agent"`},
 		{"finance", `"*"`, `nobody gets a role by default`},
 	} {
-		_, err := config.Parse("yesonce.yaml", []byte(strings.Replace(sound, c.from, c.to, 1)))
+		_, err := Parse("yesonce.yaml", []byte(strings.Replace(sound, c.from, c.to, 1)))
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q for %q: got %v, want %s", c.to, c.from, err, c.want)
 		}
