@@ -41,14 +41,22 @@ func newServeCommand() *cobra.Command {
 	cmd.Flags().Lookup("demo").Usage = "add demo tools and actions, and print a sign-in link; keeps its data apart unless --data-dir is given"
 	cmd.Flags().StringVar(&f.listen, "listen", "", "the address to listen on (default $YESONCE_LISTEN, or "+defaultListen+")")
 	cmd.Flags().StringVar(&f.publicURL, "public-url", "", "the address that links start with (default $YESONCE_PUBLIC_URL, or the one listened on)")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return serve(cmd, f) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop) // a second signal ends the process at once
+		// A signal during the start cuts some step short, which is no fault to report.
+		if err := serve(ctx, cmd, f); ctx.Err() == nil {
+			return err
+		}
+		return nil
+	}
 	return cmd
 }
 
-func serve(cmd *cobra.Command, f *serveFlags) error {
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+func serve(ctx context.Context, cmd *cobra.Command, f *serveFlags) error {
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
 	defer signal.Stop(hangUps)

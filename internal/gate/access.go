@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -44,7 +45,20 @@ var (
 
 // Permit checks the role alone, so that a front end can refuse before it reads a body. id may be empty.
 func (g *Gate) Permit(ctx context.Context, who action.Principal, op Op, id ...string) error {
-	return g.audited(ctx, who, op, strings.Join(id, ""), permitted(who, op))
+	about := strings.Join(id, "")
+	err := permitted(who, op)
+	if op == OpCancel && who.Role == action.RoleReviewer {
+		if a, _ := g.load(ctx, who, about); a == nil || !delayed(a) {
+			err = reviewerCannotCancel()
+		}
+	}
+	return g.audited(ctx, who, op, about, err)
+}
+
+func delayed(a *action.Action) bool { return !a.Dispatch.NotBefore.IsZero() }
+
+func reviewerCannotCancel() error {
+	return action.Errorf(action.CodeForbidden, "Only its agent or an admin may cancel an action that no policy delays.").Then("Reject it instead.")
 }
 
 func permitted(who action.Principal, op Op) error {
@@ -114,7 +128,11 @@ func invalid(format string, args ...any) *action.Error {
 }
 
 func tooLarge(field string, size, limit int) error {
-	return action.Errorf(action.CodeTooLarge, "%s has %d bytes, and the limit is %d.", field, size, limit).Then("Send less.")
+	stated := fmt.Sprintf("%d KiB", limit>>10)
+	if limit >= 1<<20 {
+		stated = fmt.Sprintf("%d MiB", limit>>20)
+	}
+	return action.Errorf(action.CodeTooLarge, "%s has %d bytes, and the limit is %s (%d bytes).", field, size, stated, limit).Then("Send less.")
 }
 
 func checkText(field, text string, limit int) error {

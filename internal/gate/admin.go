@@ -6,15 +6,20 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 )
 
-const maxAgentNameBytes = 255
-
 // SetPaused stops or resumes dispatch for one agent, or for all if agent is empty. Sends under way finish.
 func (g *Gate) SetPaused(ctx context.Context, who action.Principal, agent string, paused bool) error {
 	if err := g.Permit(ctx, who, OpPause); err != nil {
 		return err
 	}
-	if err := checkText("agent", agent, maxAgentNameBytes); err != nil {
-		return err
+	if agent != "" {
+		// A misspelt name would pause nobody, and look as if it had.
+		known, err := g.store.IsAgent(ctx, agent)
+		if err != nil {
+			return err
+		}
+		if !known {
+			return invalid("agent: there is no agent %.64q.", agent).Then("Name an agent, or leave it out to mean all of them.")
+		}
 	}
 	return g.store.SetPaused(ctx, who.Name, agent, paused)
 }

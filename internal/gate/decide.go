@@ -65,9 +65,8 @@ func (g *Gate) Reject(ctx context.Context, who action.Principal, id, reason stri
 // and for any reviewer while a policy's delay holds the action, since that is what the delay is for.
 func (g *Gate) Cancel(ctx context.Context, who action.Principal, id string) (*action.Action, error) {
 	return g.act(ctx, who, OpCancel, id, func(a *action.Action) error {
-		if who.Role == action.RoleReviewer && a.Dispatch.NotBefore.IsZero() {
-			return action.Errorf(action.CodeForbidden, "Only its agent or an admin may cancel an action that no policy delays.").
-				Then("Reject it instead.")
+		if who.Role == action.RoleReviewer && !delayed(a) {
+			return reviewerCannotCancel()
 		}
 		if a.State == action.Cancelled && a.Ending.By == who.Name {
 			return nil

@@ -184,6 +184,8 @@ func TestADenialIsAppliedAgainBeforeDispatch(t *testing.T) {
 
 func TestAPauseHoldsDispatchAndLosesNothing(t *testing.T) {
 	w := start(t, "")
+	refused(t, action.CodeInvalidRequest)(nil, w.App.Gate.SetPaused(t.Context(), admin, "misspelt", true))
+	w.Token(agent.Name, action.RoleAgent)
 	ok[any](t)(nil, w.App.Gate.SetPaused(t.Context(), admin, agent.Name, true))
 	held := w.Accept(w.Submit("pay", `{"n": 1}`))
 	free, _, err := w.App.Gate.Submit(t.Context(), otherAgent, gate.Submission{Tool: "pay", Key: "k"})

@@ -23,6 +23,11 @@ func (s *Store) SetPaused(ctx context.Context, by, agent string, paused bool) er
 	})
 }
 
+// IsAgent reports whether an agent has, or had, this name.
+func (s *Store) IsAgent(ctx context.Context, name string) (bool, error) {
+	return one(ctx, s, pgx.RowTo[bool], `SELECT EXISTS (SELECT FROM members WHERE name = $1 AND role = 'agent')`, plainText(name))
+}
+
 // Pauses lists the pauses in force.
 func (s *Store) Pauses(ctx context.Context) ([]action.Pause, error) {
 	return collect(ctx, s, pgx.RowToStructByPos[action.Pause], `SELECT agent, paused_by, paused_at FROM pauses ORDER BY agent`)

@@ -49,8 +49,14 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
 	config.PingTimeout = connectTimeout
-	if err := prepare(ctx, config.ConnConfig); err != nil {
+	pooled, err := prepare(ctx, config.ConnConfig)
+	switch {
+	case err != nil:
 		return nil, err
+	case !pooled:
+		config.AfterConnect = tuneSession
+	case config.ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement:
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // a pooler may not keep prepared statements
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
@@ -64,25 +70,33 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	return s, nil
 }
 
-// prepare migrates the database, and adapts config to a connection pooler if one stands in between.
-func prepare(ctx context.Context, config *pgx.ConnConfig) error {
+// tuneSession has the server drop a connection whose process has vanished, and with it any lock that half a batch took.
+// It also overrules asynchronous commit, with which a crash could forget that an action is running.
+func tuneSession(ctx context.Context, conn *pgx.Conn) error {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	_, err := conn.Exec(ctx, `
+		SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET jit = off;
+		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+	return err
+}
+
+// prepare migrates the database, and finds out whether a connection pooler stands in between.
+func prepare(ctx context.Context, config *pgx.ConnConfig) (pooled bool, err error) {
 	first := config.Copy()
 	first.DefaultQueryExecMode = pgx.QueryExecModeExec
 	conn, err := pgx.ConnectConfig(ctx, first)
 	if err != nil {
-		return unreachable(config, err)
+		return false, unreachable(config, err)
 	}
 	defer func() { _ = conn.Close(context.WithoutCancel(ctx)) }()
 
 	var backend int64
 	if err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&backend); err != nil {
-		return unreachable(config, err)
+		return false, unreachable(config, err)
 	}
-	// A pooler makes up the process id that it greets us with, and may not keep prepared statements.
-	if backend != int64(conn.PgConn().PID()) && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
-		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
-	}
-	return migrateUp(ctx, conn)
+	// A pooler makes up the process id that it greets us with.
+	return backend != int64(conn.PgConn().PID()), migrateUp(ctx, conn)
 }
 
 func unreachable(config *pgx.ConnConfig, err error) error {
