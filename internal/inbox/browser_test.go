@@ -1,0 +1,253 @@
+//go:build browser
+
+package inbox_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/auth"
+	"github.com/yesonce/yesonce/internal/inbox/browsertest"
+	"github.com/yesonce/yesonce/web"
+)
+
+type browserSite struct {
+	*site
+	browser *browsertest.Browser
+}
+
+func newBrowserSite(t *testing.T) browserSite {
+	t.Helper()
+	return browserSite{newSite(t), browsertest.Start(t)}
+}
+
+func (s browserSite) open(name string, role action.Role) *browsertest.Tab {
+	s.t.Helper()
+	tab := s.browser.Person()
+	tab.SignIn(s.url, s.token(name, role))
+	return tab
+}
+
+func rowOf(a *action.Action) string { return `.row[data-id="` + a.ID + `"]` }
+
+func TestTwoReviewersSeeEachOthersWorkAndNoRowMoves(t *testing.T) {
+	s := newBrowserSite(t)
+	first, edited, pointed := s.refund("ch_1", 100), s.refund("ch_2", 200), s.refund("ch_3", 300)
+	ana, sam := s.open("ana", action.RoleReviewer), s.open("sam", action.RoleReviewer)
+	ana.Hover(rowOf(pointed) + " .primary")
+	before := ana.Box(rowOf(pointed) + " .primary")
+
+	sam.Click(rowOf(first) + " .primary")
+	sam.WaitText(rowOf(first), "Accepted by you · succeeded")
+	ana.WaitText(rowOf(first), "Accepted by sam")
+
+	s.benEdits(edited, `{"charge":"ch_2","cents":99999}`)
+	ana.WaitText(rowOf(edited), "Edited by ben")
+	if text := ana.Text(rowOf(edited)); !strings.Contains(text, "Refund 200 cents") || browsertest.Eval[bool](ana, `!!document.querySelector(".changed form button:enabled")`) {
+		t.Errorf("a changed row must keep its old words and lose its buttons: %s", text)
+	}
+
+	ana.WaitText(rowOf(s.refund("ch_4", 400)), "Refund 400 cents")
+	above := s.uncertain(7)
+	ana.WaitText("#refresh", "Show 1 new")
+	ana.Wait(`document.title.startsWith("(4) Inbox")`)
+	if after := ana.Box(rowOf(pointed) + " .primary"); after != before {
+		t.Errorf("the button under the pointer moved from %v to %v", before, after)
+	}
+	ana.Audit("inbox-live")
+
+	ana.Click("#refresh")
+	ana.WaitText(rowOf(edited), "Refund 99999 cents")
+	ana.Click(rowOf(above) + " [value=yes]")
+	ana.WaitText(rowOf(above), "resolved by you")
+	s.await(above, action.Succeeded)
+	s.stays(pointed)
+}
+
+func TestKeysDecideAndBringUpTheNextItem(t *testing.T) {
+	s := newBrowserSite(t)
+	var all []*action.Action
+	for i := range 7 {
+		all = append(all, s.refund(fmt.Sprint("ch_", i), i+1))
+	}
+	ana := s.open("ana", action.RoleReviewer)
+	cursorAt := func(i int) {
+		t.Helper()
+		ana.WaitText(".row.cursor", fmt.Sprint("ch_", i))
+	}
+	ana.Press("/ar" + kb.Backspace + kb.Backspace) // typing is not deciding
+	browsertest.Eval[any](ana, "document.activeElement.blur()")
+	ana.Press("?")
+	ana.WaitText("dialog[open]", "Keyboard shortcuts")
+	ana.Press("ja")
+	ana.Audit("keys")
+	ana.Press(kb.Escape)
+	ana.Wait(`!document.querySelector("dialog[open]")`)
+	s.stays(all...)
+
+	ana.Press("jjk")
+	cursorAt(0)
+	browsertest.Eval[any](ana, `dispatchEvent(new KeyboardEvent("keydown", {key: "r", repeat: true}))`)
+	ana.Press("a")
+	cursorAt(1)
+	ana.Press("r")
+	cursorAt(2)
+	ana.Press("c")
+	ana.Audit("reasons")
+	ana.Press(kb.Enter)
+	cursorAt(3)
+	ana.Press("xjx")
+	ana.WaitText("#batch", "2 selected")
+	ana.Audit("batch")
+	ana.Press("a")
+	cursorAt(5)
+	ana.Press(kb.Enter)
+	ana.WaitText("h1", "ch_5")
+	ana.Press("a")
+	ana.WaitText("h1", "ch_6")
+	ana.Press("r")
+	ana.WaitText("main", "Nothing is waiting for you")
+
+	yes, no := action.Succeeded, action.Rejected
+	for i, want := range []action.State{yes, no, no, yes, yes, yes, no} {
+		s.await(all[i], want)
+	}
+	if reason := s.now(all[2]).Ending.Reason; reason != "Not needed" {
+		t.Errorf("the one-tap reason was %q", reason)
+	}
+}
+
+func TestAPhonesFirstScreenHoldsTheFirstItemAndItsButtons(t *testing.T) {
+	s := newBrowserSite(t)
+	a := s.refund("ch_1", 4200)
+	s.refund("ch_2", 1)
+	ana := s.open("ana", action.RoleReviewer)
+	ana.Phone()
+	inSight := func(selectors ...string) {
+		t.Helper()
+		for _, selector := range selectors {
+			if box := ana.Box(selector); box.X < 0 || box.X+box.Width > 390 || box.Y < 0 || box.Y+box.Height > 664 {
+				t.Errorf("%s is at %v, off the first screen", selector, box)
+			}
+		}
+	}
+	inSight(".row-summary", "[data-key=a]", "[data-key=r]")
+	if box := ana.Box("[data-key=a]"); box.Height < 40 {
+		t.Errorf("Accept is too small for a finger: %v", box)
+	}
+	ana.Open(s.url + web.ActionPath(a.ID))
+	inSight("h1", "[data-key=a]", "[data-key=r]", ".args .value")
+}
+
+func TestAnActionsPageFollowsItButNeverSwapsItsDigest(t *testing.T) {
+	s := newBrowserSite(t)
+	a := s.submit("refund", awkwardArgs)
+	ana, sam := s.open("ana", action.RoleReviewer), s.open("sam", action.RoleReviewer)
+	ana.Open(s.url + web.ActionPath(a.ID))
+	sam.Open(s.url + web.ActionPath(a.ID) + "/edit")
+	sam.Fill(`[name="arg.cents"]`, "2100")
+	sam.Press(kb.Enter)
+	sam.WaitText("#changes", "2100")
+
+	ana.WaitText(".outcome", "Edited by sam")
+	ana.Press("a")
+	ana.WaitText("h1", "Refund 4200")
+	ana.Click(".outcome")
+	ana.WaitText("h1", "Refund 2100")
+	sam.Click("[data-key=a]")
+	ana.WaitText(".standing", "It happened.")
+	ana.WaitText(".standing", "Accepted by sam")
+	if got, want := s.shop.written(), strings.Replace(awkwardArgs, "4200", "2100", 1); len(got) != 1 || got[0] != want {
+		t.Errorf("the target got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestManyTabsShareOneStreamUntilTheSessionIsRevoked(t *testing.T) {
+	s := newBrowserSite(t)
+	tabs := []*browsertest.Tab{s.open("ana", action.RoleReviewer)}
+	for range 7 {
+		tab := tabs[0].Another()
+		tab.Open(s.url)
+		tabs = append(tabs, tab)
+	}
+	tabs[7].Close() // it held the stream
+	s.refund("ch_1", 1)
+	for _, tab := range tabs[:7] {
+		tab.Wait(`document.title.startsWith("(1) Inbox")`)
+	}
+	if err := s.auth.Revoke(t.Context(), auth.Operator, "ana"); err != nil {
+		t.Fatal(err)
+	}
+	tabs[0].Wait(`location.pathname === "/login"`)
+}
+
+func TestNotificationsComeOnlyOnceTurnedOn(t *testing.T) {
+	s := newBrowserSite(t)
+	ana := s.open("ana", action.RoleReviewer)
+	// A headless browser has no desktop to notify, and nobody to give permission or to look away.
+	browsertest.Eval[any](ana, `window.shown = []; document.hasFocus = () => false;
+		window.Notification = class { static permission = "granted"; static async requestPermission() { return "granted" }
+			constructor(title, options) { shown.push(title + ": " + options.body) } }; null`)
+	ana.WaitText(rowOf(s.refund("ch_1", 1)), "ch_1")
+	ana.Click(".account summary")
+	ana.Click("#notify")
+	ana.WaitText("#notify", "Turn off")
+	s.refund("ch_2", 2)
+	ana.Wait("shown.length")
+	if shown := browsertest.Eval[[]string](ana, "shown"); len(shown) != 1 || shown[0] != "2 actions need you: Refund 2 cents on ch_2" {
+		t.Errorf("the notifications were %q", shown)
+	}
+}
+
+func TestABatchWorksInABrowserWithoutJavaScript(t *testing.T) {
+	s := newBrowserSite(t)
+	ticked, other := s.refund("ch_1", 1), s.refund("ch_2", 2)
+	ana := s.browser.Person()
+	ana.WithoutScript()
+	ana.SignIn(s.url, s.token("ana", action.RoleReviewer))
+	ana.Click(rowOf(ticked) + " .pick input")
+	ana.Press(kb.Enter) // must not press Accept
+	ana.Click("#batch [value=reject]")
+	ana.WaitText("main", "Rejected 1 action")
+	s.await(ticked, action.Rejected)
+	s.stays(other)
+}
+
+func TestEveryPageIsAccessible(t *testing.T) {
+	s := newBrowserSite(t)
+	root := s.open("root", action.RoleAdmin)
+	root.Click(".connect summary")
+	root.Audit("empty")
+
+	done, rejected, uncertain := s.refund("ch_881", 4200), s.refund("ch_12", 90000), s.uncertain(1042)
+	s.benAccepts(done)
+	s.await(done, action.Succeeded)
+	s.must(s.gate.Reject(t.Context(), s.ben, rejected.ID, "Refund only the second charge.", true))
+	s.refund("ch_881", 4200)
+	s.submit("post", `{"channel":"#general","text":"`+strings.Repeat("Please read on. ", 900)+`"}`)
+	edited := s.benEdits(s.submit("refund", awkwardArgs), strings.Replace(awkwardArgs, "4200", "2100", 1))
+	s.rule(action.Ruling{Verdict: action.Review, Name: "large", Why: "Large refunds need two people.", Quorums: []action.Quorum{{Policy: "large", Approvals: 2, By: []string{"finance"}}}})
+	s.refund("ch_77", 120000)
+	s.refund("ch_77", 120000)
+	s.rule(action.Ruling{Verdict: action.Allow, Name: "small", Delay: 10 * time.Minute})
+	s.refund("ch_5", 500)
+	s.health.Set("webhook", "The endpoint has not answered for 5 minutes.")
+
+	for name, path := range map[string]string{
+		"inbox": "/", "filtered": "/?agent=nobody", "history": "/history?agent=billing-bot", "missing": "/nowhere",
+		"done": web.ActionPath(done.ID), "uncertain": web.ActionPath(uncertain.ID), "edited": web.ActionPath(edited.ID),
+		"edit": web.ActionPath(edited.ID) + "/edit", "edit-raw": web.ActionPath(edited.ID) + "/edit?raw=true", "admin": "/admin",
+	} {
+		root.Open(s.url + path)
+		root.Audit(name)
+	}
+	root.Click(".account summary")
+	root.Click(`[action="/logout"] button`)
+	root.WaitText("h1", "Sign in")
+	root.Audit("login")
+}
