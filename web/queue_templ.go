@@ -217,7 +217,7 @@ func QueuePage(q Queue) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "</select> <span class=\"cluster\"><button disabled hidden></button> <button class=\"btn primary\" name=\"decision\" value=\"accept\">Accept selected</button> <button class=\"btn\" name=\"decision\" value=\"reject\">Reject selected</button></span></form>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "</select> <span class=\"cluster\"><button formmethod=\"dialog\" hidden></button> <button class=\"btn primary\" name=\"decision\" value=\"accept\">Accept selected</button> <button class=\"btn\" name=\"decision\" value=\"reject\">Reject selected</button></span></form>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

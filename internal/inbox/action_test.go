@@ -27,7 +27,7 @@ func TestAnActionsPageLabelsExactArgumentsAndTellsItsStory(t *testing.T) {
 	page.press("Accept, with this as a note", url.Values{"reason": {"Checked the invoice"}})
 	s.await(a, action.Succeeded)
 	done := ana.get(web.ActionPath(a.ID)).says("It happened.", "Accepted by ana", "HTTP 200").lacks("/accept", "Erase", "tell-nobody")
-	done.one("class", "timeline pad").says("billing-bot submitted it", "ana accepted it Checked the invoice", "recorded its success", " UTC")
+	done.one("class", "timeline pad").says("billing-bot submitted it", "ana accepted it", "Checked the invoice", "recorded its success", " UTC")
 
 	s.signIn("root", action.RoleAdmin).get(web.ActionPath(a.ID)).press("Erase for good", nil).says("were erased", "root erased").lacks("9007199254740993")
 }

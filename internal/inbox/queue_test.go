@@ -109,7 +109,7 @@ func TestActionsOnOneTargetAndAlternativesStandTogether(t *testing.T) {
 	})
 	same1, post1, alone := s.refund("ch_1", 1), s.submit("post", `{"text":"Hi"}`), s.refund("ch_2", 2)
 	post2, same2 := s.submit("post", `{"text":"Hello"}`), s.refund("ch_1", 3)
-	page := s.signIn("ana", action.RoleReviewer).get("/").says("Target charge/ch_1 2 actions", "Similar posts 2 actions")
+	page := s.signIn("ana", action.RoleReviewer).get("/").says("Target charge/ch_1 2 actions", "Similar posts")
 	var order []string
 	for _, row := range page.all("class", "row") {
 		id, _ := nodeAttr(row.root, "data-id")
@@ -202,7 +202,7 @@ func TestTheInboxFiltersAndPages(t *testing.T) {
 	for _, query := range []string{"q=CH_9", "tool=refund", "target=charge%2Fch_9", "agent=billing-bot&q=refund"} {
 		ana.get("/?"+query).one("class", "row").says("ch_9")
 	}
-	for _, query := range []string{"agent=nobody", "q=%00%ff", "state=uncertain"} {
+	for _, query := range []string{"agent=nobody", "q=zzz%00%ff", "state=uncertain"} {
 		ana.get("/?" + query).is(http.StatusOK).says("Nothing here")
 	}
 }

@@ -299,7 +299,7 @@ labelNotify();
 
 queue && addEventListener("submit", async (event) => {
   const form = event.target;
-  if (!form.dataset.decision) return;
+  if (!form.dataset.decision || event.submitter?.hidden) return;
   event.preventDefault();
   const busy = form.closest(".row") ?? form;
   if (busy.matches(".busy, .settled")) return;
