@@ -38,10 +38,11 @@ var Operator = action.Principal{Name: action.ActorOperator, Role: action.RoleAdm
 // Service answers who someone is, and changes who has access. It caches no credential, so that a revoke holds
 // in every process as soon as it commits.
 type Service struct {
-	store    *store.Store
-	log      *slog.Logger
-	failures *failureLimit
-	provider atomic.Pointer[Provider]
+	store      *store.Store
+	log        *slog.Logger
+	failures   *failureLimit
+	tokenReads sharedReads
+	provider   atomic.Pointer[Provider]
 }
 
 // New returns a service on the store.
@@ -54,7 +55,10 @@ func New(st *store.Store, log *slog.Logger) *Service {
 
 // Authenticate returns the holder of a bearer token.
 func (s *Service) Authenticate(ctx context.Context, token string) (action.Principal, error) {
-	m, err := s.store.Holder(ctx, store.KindToken, secret(token).hash())
+	hash := secret(token).hash()
+	m, err := s.tokenReads.read(ctx, string(hash), func(ctx context.Context) (*store.Member, error) {
+		return s.store.Holder(ctx, store.KindToken, hash)
+	})
 	if err != nil {
 		return action.Principal{}, err
 	}
