@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // statement is one SQL statement, read just far enough to tell what kind it is.
@@ -16,14 +17,12 @@ type statement struct {
 	tokens []string
 }
 
-// These follow Postgres's own scanner with standard_conforming_strings on, which each transaction sets.
 var (
-	sqlSkipped      = regexp.MustCompile(`^(?:[ \t\n\r\f\v]+|--[^\n\r]*)`)
-	sqlWord         = regexp.MustCompile(`^(?:[A-Za-z_[:^ascii:]][\w$[:^ascii:]]*|\$?\d+)`)
-	sqlDollarQuote  = regexp.MustCompile(`^\$(?:[A-Za-z_[:^ascii:]][\w[:^ascii:]]*)?\$`)
+	dollarQuote     = regexp.MustCompile(`^\$(?:[A-Za-z_[:^ascii:]][\w[:^ascii:]]*)?\$`)
 	errUnterminated = errors.New("has a quote or a comment that is never closed")
 )
 
+// readStatement follows Postgres's own scanner with standard_conforming_strings on, which each transaction sets.
 func readStatement(text string) (*statement, error) {
 	if strings.ContainsRune(text, 0) {
 		return nil, errors.New("holds a NUL character")
@@ -52,28 +51,45 @@ func readStatement(text string) (*statement, error) {
 
 // nextToken returns "" for white space and comments, and a negative size for something that is never closed.
 func nextToken(text string, escapes bool) (token string, size int) {
-	if skipped := sqlSkipped.FindString(text); skipped != "" {
-		return "", len(skipped)
-	}
-	if word := sqlWord.FindString(text); word != "" {
-		return strings.ToLower(word), len(word)
-	}
-	if tag := sqlDollarQuote.FindString(text); tag != "" {
+	switch first := text[0]; {
+	case first == ' ' || first >= '\t' && first <= '\r':
+		return "", 1
+	case strings.HasPrefix(text, "--"):
+		return "", runSize(text, func(c byte) bool { return c != '\n' && c != '\r' })
+	case isLetter(first):
+		size = runSize(text, func(c byte) bool { return isLetter(c) || isDigit(c) || c == '$' })
+		return strings.ToLower(text[:size]), size
+	case first == '$' && dollarQuote.MatchString(text):
+		tag := dollarQuote.FindString(text)
 		if end := strings.Index(text[len(tag):], tag); end >= 0 {
 			return "'", end + 2*len(tag)
 		}
 		return "", -1
-	}
-	switch {
+	case first == '$' || isDigit(first):
+		size = runSize(text, isDigit)
+		return text[:size], size
 	case strings.HasPrefix(text, "/*"):
 		return "", commentSize(text)
-	case text[0] == '\'':
+	case first == '\'':
 		return "'", quotedSize(text, escapes)
-	case text[0] == '"':
+	case first == '"':
 		size = quotedSize(text, false)
 		return text[:max(size-1, 0)], size
 	}
 	return text[:1], 1
+}
+
+func isLetter(c byte) bool { return c|' ' >= 'a' && c|' ' <= 'z' || c == '_' || c >= utf8.RuneSelf }
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+// runSize counts the first byte, and those after it that continue the run.
+func runSize(text string, continues func(byte) bool) int {
+	size := 1
+	for size < len(text) && continues(text[size]) {
+		size++
+	}
+	return size
 }
 
 func quotedSize(text string, escapes bool) int {
@@ -190,7 +206,7 @@ func (s *statement) checkAgentWritten(readOnly bool) error {
 		return errors.New("must be a single INSERT, UPDATE or DELETE, with no other write inside it")
 	}
 	for i, token := range s.tokens {
-		if offLimits.MatchString(token) {
+		if len(token) > 1 && offLimits.MatchString(token) {
 			return fmt.Errorf("names %s, which a submitted statement may not use", strings.TrimPrefix(token, `"`))
 		}
 		if token[0] == '"' && s.token(i-1) == "&" && s.token(i-2) == "u" {
