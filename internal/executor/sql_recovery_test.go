@@ -2,11 +2,13 @@ package executor
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -101,5 +103,28 @@ func TestTombstoneStopsAFrozenSenderButNotALaterRound(t *testing.T) {
 	for _, round := range []int{2, 2, 0} {
 		expectVerdict(t, db.send(credit, Call{ActionID: "act_1", Round: round}), Succeeded, "")
 	}
+	db.expectCents(1)
+}
+
+func TestWriteThatMeetsALockIsWorthAnotherTry(t *testing.T) {
+	db := newDatabase(t)
+	db.exec("BEGIN; " + credit)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+	defer cancel()
+	expectVerdict(t, db.executor(SQLSpec{Statement: credit}).Send(ctx, callWith(`{}`)), TryAgain, "")
+	db.exec("ROLLBACK")
+	db.expectCents(0)
+}
+
+func TestTimeoutAfterAStallIsWorthAnotherTry(t *testing.T) {
+	db := newDatabase(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+	defer cancel()
+	stalled := must(connect(ctx, db.url+"&statement_timeout=1000", newAttempt(ctx, doubted, nil)))
+	defer stalled.close(ctx)
+	stalled.started = time.Now().Add(-2 * time.Hour)
+	slow := &query{statement: must(readStatement(credit + " AND pg_sleep(60) IS NOT NULL")), maxRows: noLimit}
+	expectVerdict(t, stalled.write(ctx, slow, doubted), TryAgain, "statement timeout")
+	expectVerdict(t, db.send(credit, doubted), Succeeded, "")
 	db.expectCents(1)
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
@@ -15,11 +15,13 @@ import (
 type session struct {
 	conn    *pgconn.PgConn
 	attempt *attempt
+	started time.Time
 }
 
 var errDatabaseURL = errors.New("database_url is not a valid Postgres URL")
 
 func connect(ctx context.Context, url string, attempt *attempt) (*session, error) {
+	started := time.Now()
 	config, err := pgconn.ParseConfig(url)
 	if err != nil {
 		return nil, errDatabaseURL // err would quote it
@@ -32,7 +34,7 @@ func connect(ctx context.Context, url string, attempt *attempt) (*session, error
 	if err != nil {
 		return nil, err
 	}
-	return &session{conn: conn, attempt: attempt}, nil
+	return &session{conn: conn, attempt: attempt, started: started}, nil
 }
 
 // close also rolls back whatever has not been committed.
@@ -71,6 +73,7 @@ func (s *session) begin(ctx context.Context, mode string) error {
 }
 
 // timeLimit has the server give up shortly before we do, which turns a timeout into a known rollback.
+// A wait for a lock ends sooner still, with an error of its own, since another try may find the lock free.
 // It never loosens a limit that the database's own settings give.
 func timeLimit(ctx context.Context) string {
 	deadline, ok := ctx.Deadline()
@@ -80,8 +83,16 @@ func timeLimit(ctx context.Context) string {
 	const longest = 24 * 24 * time.Hour // the setting is 32 bits of milliseconds
 	left := min(time.Until(deadline), longest)
 	limit := max(left-min(left/5, 2*time.Second), time.Millisecond)
-	return fmt.Sprintf(`SELECT set_config('statement_timeout', '%[1]d', true)
-		WHERE current_setting('statement_timeout')::interval NOT BETWEEN '1 ms' AND '%[1]d ms'`, limit.Milliseconds())
+	return fmt.Sprintf(`SELECT set_config(name, ms::text, true)
+		FROM (VALUES ('statement_timeout', %d), ('lock_timeout', %d)) AS limits (name, ms)
+		WHERE current_setting(name)::interval NOT BETWEEN '1 ms' AND ms * interval '1 ms'`,
+		limit.Milliseconds(), limit.Milliseconds()/2+1)
+}
+
+// hasMostOfItsTime reports whether less than half of the send's time has gone on connecting and waiting.
+func (s *session) hasMostOfItsTime(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	return !ok || time.Until(deadline) > time.Since(s.started)
 }
 
 // serverError returns the error with which the server refused a command and went on. After any other, the
@@ -97,7 +108,8 @@ func passing(err error) bool {
 		return false
 	}
 	refused, ok := serverError(err)
-	return !ok || strings.HasPrefix(refused.Code, "40") || strings.HasPrefix(refused.Code, "53") || refused.Code == "55P03"
+	return !ok || pgerrcode.IsTransactionRollback(refused.Code) || pgerrcode.IsInsufficientResources(refused.Code) ||
+		refused.Code == pgerrcode.LockNotAvailable || refused.Code == pgerrcode.QueryCanceled
 }
 
 // refusedWrite is our own reason to roll back.

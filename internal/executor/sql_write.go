@@ -64,8 +64,7 @@ func (s *session) claim(ctx context.Context, call Call, applied bool) *Outcome {
 	switch {
 	case err != nil:
 		verdict := NotApplied
-		// A timeout here was spent waiting for another sender's transaction.
-		if refused, _ := serverError(err); passing(err) || refused.Code == pgerrcode.QueryCanceled {
+		if passing(err) {
 			verdict = TryAgain
 		} else if call.Doubted {
 			verdict = Unknown
@@ -136,7 +135,7 @@ func (s *session) apply(ctx context.Context, q *query, call Call) (Outcome, erro
 	}
 	var output capture
 	_, _ = fmt.Fprint(&output, `{"rows":`)
-	tag, err := s.run(ctx, q, &output)
+	tag, err := s.runWrite(ctx, q, &output)
 	affected := tag.RowsAffected()
 	if err == nil && byStatistics {
 		if tag.Select() {
@@ -153,6 +152,16 @@ func (s *session) apply(ctx context.Context, q *query, call Call) (Outcome, erro
 	}
 	_, _ = fmt.Fprintf(&output, `,"rows_affected":%d}`, affected)
 	return output.outcome(false), s.checkMarker(ctx, call)
+}
+
+// runWrite makes a timeout final if the statement had its time. After a stall it did not, and deserves another try.
+func (s *session) runWrite(ctx context.Context, q *query, output *capture) (pgconn.CommandTag, error) {
+	hadTime := s.hasMostOfItsTime(ctx)
+	tag, err := s.run(ctx, q, output)
+	if refused, ok := serverError(err); ok && refused.Code == pgerrcode.QueryCanceled && hadTime {
+		err = refusedWrite(describe(ctx, err, s.attempt))
+	}
+	return tag, err
 }
 
 // permits judges a statement by the server's own account of what it was.
