@@ -108,6 +108,8 @@ func TestEachFaultNamesItsLineAndValue(t *testing.T) {
 		tool + "    input: {const: 0123}":           `:3: tools.a.input.const: 0123 could be a number or text`,
 		tool + "    preview: {explain: yes}":        `:3: tools.a.preview.explain: "yes" is neither true nor false`,
 		tool + "\tcaller: {}":                       `indented with a tab`,
+		"lease:\u00a01s\nmax_open: 2":               `non-breaking space`,
+		"```yaml\nlease: 1s\n```":                   `Markdown code fence`,
 		"lease: 15":                                 `:1: lease: "15" is not a duration`,
 		"lease: -1s":                                `"-1s" is not a duration`,
 		"lease: 0s":                                 `"0s" is too small`,

@@ -73,14 +73,16 @@ func syntaxError(name string, lines []string, err error) error {
 	}
 	number = min(max(number, 1), len(lines))
 	line := lines[number-1]
-	indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
+	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 
 	var advice string
 	switch {
 	case strings.Contains(indent, "\t"):
 		advice = "; the line is indented with a tab, and YAML takes only spaces"
-	case strings.Contains(indent, "\u00a0"):
-		advice = "; the line is indented with non-breaking spaces, and YAML takes only plain ones"
+	case strings.Contains(line+lines[max(number-2, 0)], "\u00a0"):
+		advice = "; this line or the one before holds a non-breaking space, and YAML takes only plain ones"
+	case strings.HasPrefix(line, "```"):
+		advice = "; remove the lines of the Markdown code fence"
 	case strings.ContainsAny(line, "“”‘’"):
 		advice = "; the line has curly quotes, and YAML takes only straight ones"
 	case strings.Contains(line, "{{") || strings.Contains(line, "${") || strings.Count(line, ": ") > 1:

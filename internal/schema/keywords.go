@@ -21,7 +21,7 @@ var (
 		$dynamicRef $dynamicAnchor $recursiveRef $recursiveAnchor $comment $vocabulary`))
 )
 
-// checkKeywords finds a keyword that is nearly a known one: "writeonly" would hide nothing, and "maximun" limit nothing.
+// checkKeywords finds a keyword that would be ignored: "writeonly" would hide nothing, and "maximun" limit nothing.
 func checkKeywords(raw []byte, path []string) error {
 	var children []exactjson.Member
 	if elements, err := exactjson.Elements(raw); err == nil {
@@ -40,15 +40,20 @@ func checkKeywords(raw []byte, path []string) error {
 			children, _ = exactjson.Members(m.Value)
 			err = checkEach(children, append(slices.Clip(path), m.Name))
 		case !slices.Contains(keywords, m.Name) && !strings.HasPrefix(m.Name, "x-"):
-			if near := nearest.To(m.Name, keywords); len(near) > 0 && len(m.Name) <= len(near[0])+2 {
-				err = &Error{append(path, m.Name), fmt.Sprintf("unknown keyword %q; did you mean %q? A keyword of your own starts with x-", m.Name, near[0])}
-			}
+			err = &Error{append(path, m.Name), fmt.Sprintf("unknown keyword %q; %s", m.Name, keywordAdvice(m.Name))}
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func keywordAdvice(name string) string {
+	if near := nearest.To(name, keywords); len(near) > 0 {
+		return fmt.Sprintf("did you mean %q?", near[0])
+	}
+	return "an argument's name belongs under properties, and a keyword of your own starts with x-"
 }
 
 func checkEach(schemas []exactjson.Member, path []string) error {

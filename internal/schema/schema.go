@@ -23,6 +23,7 @@ type Schema struct {
 
 	compiled *jsonschema.Schema // nil when any object passes
 	shapes   map[*jsonschema.Schema]shape
+	declared map[*jsonschema.Schema]map[string]string
 	hides    bool
 }
 
@@ -37,7 +38,7 @@ func (e *Error) Error() string { return e.Message }
 // Any accepts every object.
 func Any() *Schema { return &Schema{JSON: json.RawMessage(`{"type":"object"}`)} }
 
-// Compile reads a schema that the operator wrote; none is Any. It also refuses a misspelt keyword,
+// Compile reads a schema that the operator wrote; none is Any. It also refuses an unknown keyword,
 // which the standard would ignore. It never loads another document.
 func Compile(raw []byte) (*Schema, error) {
 	if err := checkKeywords(raw, nil); err != nil {
@@ -72,7 +73,7 @@ func compile(raw []byte, compiler *jsonschema.Compiler) (*Schema, error) {
 	if err := compiler.AddResource(location, document); err != nil {
 		return nil, compileError(err)
 	}
-	s := &Schema{shapes: map[*jsonschema.Schema]shape{}}
+	s := &Schema{shapes: map[*jsonschema.Schema]shape{}, declared: map[*jsonschema.Schema]map[string]string{}}
 	if s.compiled, err = compiler.Compile(location); err != nil {
 		return nil, compileError(err)
 	}

@@ -63,6 +63,15 @@ func TestAnErrorStaysShortHoweverMuchIsWrong(t *testing.T) {
 	}
 }
 
+func TestTooManyHiddenValuesAreRefused(t *testing.T) {
+	s := mustCompile(t, order)
+	for count, refused := range map[int]bool{MaxHiddenValues: false, MaxHiddenValues + 1: true} {
+		if err := s.Validate([]byte(`{"cents": 1, "pin": [` + strings.Repeat(`"a",`, count) + `null]}`)); (err != nil) != refused {
+			t.Errorf("%d values: got %v", count, err)
+		}
+	}
+}
+
 func TestWriteOnlyValuesAreMaskedWhereverTheSchemaDeclaresThem(t *testing.T) {
 	const hidden = `{"writeOnly": true}`
 	for _, c := range [][3]string{
@@ -114,6 +123,7 @@ func TestABadSchemaIsRefusedAndNoOtherDocumentIsLoaded(t *testing.T) {
 		`{"$ref": "file://` + other + `"}`:             "never loaded",
 		`{"$ref": "other.json"}`:                       "never loaded",
 		`{"$ref": "#/$defs/none"}`:                     "$defs/none",
+		`{"charge": {"type": "string"}}`:               `charge: unknown keyword "charge"; an argument's name belongs under properties`,
 		`{"type": "array"}`:                            "type: arguments are always an object",
 		`{"properties": {"a": {"type": "strnig"}}}`:    `properties.a.type: not a valid JSON Schema: the value must be one of "array"`,
 		`{"properties": {"a": {"writeonly": true}}}`:   `properties.a.writeonly: unknown keyword "writeonly"; did you mean "writeOnly"?`,

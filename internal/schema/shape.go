@@ -25,6 +25,9 @@ func (s *Schema) index(root *jsonschema.Schema) {
 	s.shapes[root] = all
 	s.hides = s.hides || all.hidden()
 	for _, one := range all {
+		if s.declared[one] == nil {
+			s.declared[one] = declared(one)
+		}
 		for _, child := range children(one) {
 			s.index(child)
 		}
@@ -75,15 +78,29 @@ func (sh shape) hidden() bool {
 	return slices.ContainsFunc(sh, func(s *jsonschema.Schema) bool { return s.WriteOnly })
 }
 
-// declared maps the folded form of each declared property to its spellings.
-func (sh shape) declared() map[string][]string {
-	names := map[string][]string{}
-	for _, s := range sh {
-		for _, name := range slices.AppendSeq(slices.Clone(s.Required), maps.Keys(s.Properties)) {
-			names[exactjson.Fold(name)] = append(names[exactjson.Fold(name)], name)
-		}
+// declared maps the folded form of each property that a schema names to one spelling of it.
+func declared(s *jsonschema.Schema) map[string]string {
+	names := map[string]string{}
+	for _, name := range slices.AppendSeq(slices.Clone(s.Required), maps.Keys(s.Properties)) {
+		names[exactjson.Fold(name)] = name
 	}
 	return names
+}
+
+// otherSpelling finds the declared property from which an undeclared name differs only in letter case.
+func (s *Schema) otherSpelling(of shape, name string) (string, bool) {
+	for _, one := range of {
+		if one.Properties[name] != nil || slices.Contains(one.Required, name) {
+			return "", false
+		}
+	}
+	folded := exactjson.Fold(name)
+	for _, one := range of {
+		if spelling, ok := s.declared[one][folded]; ok {
+			return spelling, true
+		}
+	}
+	return "", false
 }
 
 func (s *Schema) property(of shape, name string) shape {

@@ -13,8 +13,12 @@ import (
 	"github.com/yesonce/yesonce/internal/exactjson"
 )
 
-// maxFaults is how many faults one error names.
-const maxFaults = 8
+const (
+	// maxFaults is how many faults one error names.
+	maxFaults = 8
+	// MaxHiddenValues bounds the work of masking: every answer is searched for each of them.
+	MaxHiddenValues = 256
+)
 
 // Validate says which fields are wrong and what is accepted there. It quotes no writeOnly value.
 func (s *Schema) Validate(args []byte) error {
@@ -31,6 +35,9 @@ func (s *Schema) Validate(args []byte) error {
 	}
 	if found.miscased != "" {
 		return errors.New(found.miscased)
+	}
+	if len(found.hidden) > 0 && len(s.HiddenValues(args)) > MaxHiddenValues {
+		return fmt.Errorf("args holds more than %d writeOnly values; split it into several actions", MaxHiddenValues)
 	}
 	for _, hidden := range found.hidden {
 		if exactjson.Text(hidden.of(args)) == Mask {

@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/yesonce/yesonce/internal/exactjson"
 )
 
 // findings is what one pass over the arguments learns.
@@ -56,22 +55,21 @@ func (w *walker) value(of shape, inHidden bool) error {
 }
 
 func (w *walker) object(of shape, inHidden bool) error {
-	declared := of.declared()
 	return w.each(inHidden, func(int) (string, shape, error) {
 		token, err := w.tokens.ReadToken()
 		if err != nil {
 			return "", nil, err
 		}
 		name := token.String()
-		if known := declared[exactjson.Fold(name)]; len(known) > 0 && !slices.Contains(known, name) && w.miscased == "" {
-			w.miscased = fmt.Sprintf("%s differs from the declared %q only in letter case; write it exactly so", field(append(w.path, name)), known[0])
+		if known, ok := w.otherSpelling(of, name); ok && w.miscased == "" {
+			w.miscased = fmt.Sprintf("%s differs from the declared %q only in letter case; write it exactly so", field(append(w.path, name)), known)
 		}
 		return name, w.property(of, name), nil
 	})
 }
 
 func (w *walker) array(of shape, inHidden bool) error {
-	return w.each(inHidden, func(i int) (string, shape, error) { return fmt.Sprint(i), w.element(of, i), nil })
+	return w.each(inHidden, func(i int) (string, shape, error) { return strconv.Itoa(i), w.element(of, i), nil })
 }
 
 // each walks an object or an array. next says what the following value is called, and its shape.

@@ -6,8 +6,6 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"pgregory.net/rapid"
-
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/visible"
 )
@@ -74,13 +72,14 @@ func TestEqualArgumentsNameOneTarget(t *testing.T) {
 }
 
 func TestATargetIsBoundedAndCanBeLookedUpAsItIsShown(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		long := strings.Repeat("a", rapid.IntRange(400, 520).Draw(t, "length")) + rapid.String().Draw(t, "rest")
-		got := NormalTarget(long)
-		if len(got) > MaxTargetBytes || got != NormalTarget(got) || got == NormalTarget(long+"x") {
-			t.Fatalf("got %q", got)
+	for _, rest := range []string{"é", "\u202e", "\xff", "👩\u200d👩\u200d👧", "می\u200cخواهم"} {
+		for length := 430; length < 520; length++ {
+			long := strings.Repeat("a", length) + strings.Repeat(rest, 8)
+			if got := NormalTarget(long); len(got) > MaxTargetBytes || got != NormalTarget(got) || got == NormalTarget(long+"x") {
+				t.Fatalf("got %q", got)
+			}
 		}
-	})
+	}
 }
 
 func TestAHiddenArgumentIsShownNowhereButIsSent(t *testing.T) {

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"net/http"
 	"strings"
 	"time"
 
@@ -28,6 +29,9 @@ func (r *Runner) Send(ctx context.Context, call executor.Call) executor.Outcome 
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	outcome := r.conditions.judge(call, r.executor.Send(ctx, call))
+	if outcome.Status != nil && *outcome.Status == http.StatusUnauthorized && r.secrets != nil {
+		r.secrets.Forget() // Otherwise a revoked token would fail every write until its ttl ran out.
+	}
 
 	mask := r.masker(call.Args)
 	masked := mask.bytes(outcome.Output, outcome.Cuts...)

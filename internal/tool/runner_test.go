@@ -82,6 +82,19 @@ secrets: {KEY: {file: key}}`)
 	}
 }
 
+func TestARefusedTokenIsReadAgainBeforeItsTTLEnds(t *testing.T) {
+	server := newTarget(t)
+	r := compile(t, `http: {url: "${TARGET}/", headers: {Authorization: "${KEY}"}}
+
+secrets: {KEY: {command: [sh, -c, "printf x >> runs; cat runs"], ttl: 1h}}`)
+	for i, status := range []int{200, 401, 200} {
+		server.answer(status, "echo")
+		if got, want := string(r.Send(t.Context(), call(`{}`)).Output), []string{"=x ", "=x ", "=xx "}[i]; !strings.Contains(got, want) {
+			t.Errorf("send %d: got %s, want %s", i, got, want)
+		}
+	}
+}
+
 func previewOf(t *testing.T, r *Runner, server *target, status int, body string) *action.Preview {
 	t.Helper()
 	server.answer(status, body)

@@ -58,7 +58,7 @@ type Description struct {
 // The arguments must be an object that has passed exactjson.Check. The error is an *action.Error.
 func (t *Tool) Describe(call executor.Call) (Description, error) {
 	if err := t.schema.Validate(call.Args); err != nil {
-		return Description{}, t.refusal(call, err)
+		return Description{}, t.refusal(executor.Call{}, err) // It quotes no hidden value, so there is none to look for.
 	}
 	for _, read := range t.reads {
 		if _, err := read(call); err != nil {
