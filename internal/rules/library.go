@@ -1,0 +1,57 @@
+package rules
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/config"
+)
+
+// Options say where a library is.
+type Options struct {
+	Dir    string
+	Layout string // one of config's layouts; empty for plain
+	// Remote returns the URL of the repository that processes share. It is nil if there is none.
+	Remote func(ctx context.Context) (string, error)
+}
+
+// Library is a directory of rules. It is safe for concurrent use, and any number of processes may share one.
+type Library struct {
+	options Options
+	shelf   shelf
+	// trouble says why the repository cannot be kept in step, if it cannot.
+	trouble atomic.Pointer[Problem]
+}
+
+// New returns a library. It reads nothing until it is asked.
+func New(options Options) *Library {
+	l := &Library{options: options, shelf: shelf{dir: options.Dir, layout: plain{}}}
+	if options.Layout == config.LayoutAristotle {
+		l.shelf.layout = aristotle{}
+	}
+	return l
+}
+
+// Get returns one rule. The error is an *action.Error with the code not_found.
+func (l *Library) Get(id string) (*Rule, error) {
+	if r := l.shelf.find(id); r != nil {
+		return r, nil
+	}
+	return nil, action.Errorf(action.CodeNotFound, "There is no active rule %.100q.", id).
+		Then("It may have been retired or replaced. List the rules, and use one of their ids.")
+}
+
+// All returns every rule that holds in a project, or every rule for "", and what could not be read.
+func (l *Library) All(project string) ([]*Rule, []Problem) {
+	library := l.shelf.rescan().contents
+	return library.choose("", project), l.problemsWith(library)
+}
+
+func (l *Library) problemsWith(library *contents) []Problem {
+	if trouble := l.trouble.Load(); trouble != nil {
+		return slices.Concat([]Problem{*trouble}, library.problems)
+	}
+	return library.problems
+}

@@ -1,0 +1,194 @@
+package rules
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	maxFileBytes = 1 << 20
+	// smallLibrary is how many files a read can afford to look at. In a larger library it looks only at the
+	// directories, which shows all but a file that was rewritten in place; the background scan finds that.
+	smallLibrary = 500
+	// A second change within one tick of the file system's clock leaves no trace, so a time this fresh proves nothing.
+	fileTick = 2 * time.Second
+	dirTick  = 20 * time.Millisecond
+)
+
+// shelf keeps the library's files in memory, and in step with the directory.
+type shelf struct {
+	dir    string
+	layout layout
+
+	scanning sync.Mutex
+	latest   atomic.Pointer[scan]
+}
+
+// scan is what one walk of the directory found.
+type scan struct {
+	began time.Time
+	files map[string]*file
+	dirs  map[string]fs.FileInfo
+	*contents
+}
+
+// contents stays the same value for as long as no file changes.
+type contents struct {
+	rules    []*Rule // by title
+	byID     map[string]*Rule
+	problems []Problem
+}
+
+type file struct {
+	info    fs.FileInfo // nil if the file must be read again
+	version string
+	rule    *Rule  // nil if it holds no active rule
+	problem string // why it cannot be read
+}
+
+// current returns the library as it is now.
+func (s *shelf) current() *contents {
+	if last := s.latest.Load(); last != nil && len(last.files) > smallLibrary && s.dirsUnchanged(last) {
+		return last.contents
+	}
+	return s.rescan().contents
+}
+
+func (s *shelf) dirsUnchanged(last *scan) bool {
+	for dir, then := range last.dirs {
+		if now, err := os.Stat(s.abs(dir)); err != nil || !unchanged(then, now) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *shelf) abs(name string) string { return filepath.Join(s.dir, filepath.FromSlash(name)) }
+
+func unchanged(then, now fs.FileInfo) bool {
+	return then != nil && then.ModTime().Equal(now.ModTime()) && then.Size() == now.Size() && then.Mode() == now.Mode() && os.SameFile(then, now)
+}
+
+// settled returns info, or nil if it is too fresh to show the next change.
+func settled(info fs.FileInfo, tick time.Duration) fs.FileInfo {
+	if time.Since(info.ModTime()).Abs() < tick {
+		return nil
+	}
+	return info
+}
+
+// rescan looks at every file, and reads those that changed. Callers that wait together share one walk.
+func (s *shelf) rescan() *scan {
+	asked := time.Now()
+	s.scanning.Lock()
+	defer s.scanning.Unlock()
+	last := cmp.Or(s.latest.Load(), &scan{})
+	if last.began.After(asked) {
+		return last
+	}
+	next := &scan{began: time.Now(), files: make(map[string]*file, len(last.files)), dirs: map[string]fs.FileInfo{}, contents: last.contents}
+	s.walk(".", last, next)
+	same := func(a, b *file) bool { return a.version == b.version && a.problem == b.problem }
+	if next.contents == nil || !maps.EqualFunc(last.files, next.files, same) {
+		next.contents = gather(next.files)
+	}
+	s.latest.Store(next)
+	return next
+}
+
+func (s *shelf) walk(dir string, last, next *scan) {
+	if info, err := os.Stat(s.abs(dir)); err == nil {
+		next.dirs[dir] = settled(info, dirTick)
+	}
+	entries, err := os.ReadDir(s.abs(dir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		next.files[dir] = &file{problem: causeOf(err)}
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		switch {
+		case strings.ContainsAny(entry.Name()[:1], "._") || !s.layout.holds(name):
+		case entry.IsDir():
+			s.walk(name, last, next)
+		case strings.EqualFold(path.Ext(name), ".md"):
+			if info, err := entry.Info(); err == nil {
+				next.files[name] = s.load(name, info, cmp.Or(last.files[name], &file{}))
+			}
+		}
+	}
+}
+
+func (s *shelf) load(name string, info fs.FileInfo, known *file) *file {
+	switch {
+	case unchanged(known.info, info):
+		return known
+	case !info.Mode().IsRegular():
+		return &file{problem: "it is a link or a special file, and only plain files are read"}
+	case info.Size() > maxFileBytes:
+		return &file{problem: fmt.Sprintf("it has %d bytes, and the limit is %d", info.Size(), maxFileBytes)}
+	}
+	data, err := os.ReadFile(s.abs(name))
+	if err != nil {
+		return &file{problem: causeOf(err)}
+	}
+	f := &file{info: settled(info, fileTick), version: versionOf(data), rule: known.rule, problem: known.problem}
+	if f.version != known.version {
+		f.problem = ""
+		if f.rule, err = readRule(s.layout, name, data); err != nil {
+			f.problem = err.Error()
+		}
+	}
+	return f
+}
+
+// causeOf leaves out the full path, which agents need not know.
+func causeOf(err error) string {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return "it cannot be read: " + err.Error()
+}
+
+func gather(files map[string]*file) *contents {
+	c := &contents{byID: make(map[string]*Rule, len(files))}
+	// Shorter names first, so that of a file and its copy the original keeps the id.
+	names := slices.SortedFunc(maps.Keys(files), func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	order := make(map[*Rule]string, len(files))
+	for _, name := range names {
+		switch f := files[name]; {
+		case f.problem != "":
+			c.problems = append(c.problems, Problem{name, f.problem})
+		case f.rule == nil:
+		case c.byID[f.rule.ID] != nil:
+			c.problems = append(c.problems, Problem{name, fmt.Sprintf("%s has the same id, %s; give this one another", c.byID[f.rule.ID].Path, f.rule.ID)})
+		default:
+			c.byID[f.rule.ID], order[f.rule] = f.rule, strings.ToLower(f.rule.Title)+"\x00"+f.rule.ID
+			c.rules = append(c.rules, f.rule)
+		}
+	}
+	slices.SortFunc(c.rules, func(a, b *Rule) int { return strings.Compare(order[a], order[b]) })
+	return c
+}
+
+// find returns one rule as its file is now, or nil.
+func (s *shelf) find(id string) *Rule {
+	r := s.current().byID[id]
+	if r == nil {
+		return nil
+	}
+	if data, err := os.ReadFile(s.abs(r.Path)); err == nil && versionOf(data) == r.Version {
+		return r
+	}
+	return s.rescan().byID[id]
+}
