@@ -42,6 +42,9 @@ tools:
       http: {url: "TARGET/state"}
   broken:
     http: {url: "TARGET/broken"}
+  fleeting:
+    expires: 1s
+    caller: {}
   local:
     input: {type: object, properties: {password: {type: string, writeOnly: true}}}
     caller: {}
@@ -49,11 +52,11 @@ tools:
 
 // world is a gate, a target that echoes what it is sent, and a holder of each role.
 type world struct {
-	t   *testing.T
-	url string
+	t    *testing.T
+	url  string
+	gate *apptest.Gate
 
 	bot, otherBot, reviewer, auditor, admin user
-	token                                   func(name string) string // of a new agent
 
 	mu   sync.Mutex
 	sent [][]byte
@@ -67,11 +70,10 @@ func newWorld(t *testing.T, settings ...string) *world {
 	target := httptest.NewServer(http.HandlerFunc(w.serveTarget))
 	t.Cleanup(target.Close)
 	g := apptest.Start(t, strings.Join(settings, "\n")+strings.ReplaceAll(tools, "TARGET", target.URL))
-	w.url = g.URL
+	w.url, w.gate = g.URL, g
 	w.bot, w.otherBot = user{w, g.Token("bot", "agent")}, user{w, g.Token("other-bot", "agent")}
 	w.reviewer, w.auditor = user{w, g.Token("reviewer", "reviewer")}, user{w, g.Token("auditor", "auditor")}
 	w.admin = user{w, g.Token("admin", "admin")}
-	w.token = func(name string) string { return g.Token(name, "agent") }
 	return w
 }
 

@@ -50,7 +50,7 @@ func TestAKeyHasUpTo255BytesAndBelongsToOneAgentName(t *testing.T) {
 	a := w.bot.submit(key, "echo", `{"n": 1}`).created()
 	w.bot.submit(key+"x", "echo", `{"n": 1}`).refused(400, api.CodeInvalidRequest, "key", "255")
 	w.otherBot.submit(key, "echo", `{"n": 2}`).created()
-	equal(t, "id under a second token", user{w, w.token("bot")}.submit(key, "echo", `{"n": 1}`).action(200).ID, a.ID)
+	equal(t, "id under a second token", user{w, w.gate.Token("bot", "agent")}.submit(key, "echo", `{"n": 1}`).action(200).ID, a.ID)
 }
 
 func TestOnlyTheToolAndTheValueOfTheArgumentsDecideAReplay(t *testing.T) {
@@ -142,4 +142,36 @@ func TestAJoinGetsItsOwnTwinUntilItHasBeenGivenTheResult(t *testing.T) {
 	second := w.run(w.bot.post("/v1/actions", join).created())
 	equal(t, "state", second.State, api.Succeeded)
 	w.bot.post("/v1/actions", join).created()
+}
+
+func TestOnlyOpenAndDoubtfulTwinsOutliveTheTwinWindow(t *testing.T) {
+	w := newWorld(t, "twin_window: 1s")
+	w.run(w.bot.submit("succeeded", "echo", `{"n": 1}`).created())
+	w.reviewer.post(path(w.bot.submit("rejected", "echo", `{"n": 2}`).created(), "/reject"), "").action(200)
+	w.bot.submit("pending", "echo", `{"n": 3}`).created()
+	uncertain := w.run(w.bot.submit("uncertain", "broken", `{}`).created())
+
+	// This action's expiry, by the database's clock, marks the end of the window.
+	clock := w.bot.post("/v1/actions?wait=30", `{"key": "clock", "tool": "fleeting", "args": {}}`).created()
+	if clock.State != api.Expired || clock.Happened != api.No {
+		t.Fatalf("after its expiry: %+v", clock)
+	}
+	for n, repeat := range map[int]bool{1: false, 2: false, 3: true} {
+		twin := w.bot.submit(fmt.Sprint(n), "echo", fmt.Sprintf(`{"n": %d}`, n)).created()
+		if twin.State != api.Pending || (twin.RepeatOf != nil) != repeat {
+			t.Errorf("twin %d: %+v", n, twin)
+		}
+	}
+	equal(t, "a repeat of the uncertain one", w.otherBot.submit("k", "broken", `{}`).created().RepeatOf != nil, true)
+	equal(t, "a join", w.bot.post("/v1/actions", `{"tool": "broken", "args": {}, "join": true}`).action(200).ID, uncertain.ID)
+	equal(t, "the old key", w.bot.submit("succeeded", "echo", `{"n": 1}`).action(200).State, api.Succeeded)
+}
+
+func TestConcurrentJoinsMakeOneAction(t *testing.T) {
+	w := newWorld(t)
+	ids := map[string]bool{}
+	for _, got := range concurrently(20, func(int) answer { return w.bot.post("/v1/actions", `{"tool": "echo", "args": {}, "join": true}`) }) {
+		ids[got.action(got.status).ID] = true
+	}
+	equal(t, "actions", len(ids), 1)
 }

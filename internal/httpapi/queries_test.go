@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/yesonce/yesonce/api"
+	"github.com/yesonce/yesonce/internal/auth"
 )
 
 // follow reads the feed in small pages, and returns its events up to the first for which last is true.
@@ -140,4 +141,16 @@ func TestToolsAreListedAndSearched(t *testing.T) {
 	if err != nil || len(found) != 1 || found[0].Name != "refund" || found[0].Timeout != 30 || !strings.Contains(string(found[0].Input), "cents") {
 		t.Fatalf("found %+v, error %v", found, err)
 	}
+}
+
+func TestATokenRevokedDuringAWaitLearnsNothing(t *testing.T) {
+	w := newWorld(t)
+	waited := make(chan answer)
+	go func() { waited <- w.bot.post("/v1/actions?wait=300", `{"key": "k", "tool": "echo", "args": {}}`) }()
+	events := w.auditor.follow(func(e api.Event) bool { return e.Type == "submitted" })
+	if err := w.gate.App.Auth.Revoke(t.Context(), auth.Operator, "bot"); err != nil {
+		t.Fatal(err)
+	}
+	w.reviewer.post("/v1/actions/"+*events[len(events)-1].ActionID+"/reject", "")
+	(<-waited).refused(401, api.CodeUnauthenticated)
 }

@@ -83,6 +83,7 @@ func TestANULInAnyTextNeverLooksLikeAnOutage(t *testing.T) {
 		w.bot.submit("d", "refund", `{"charge": "\u0000"}`),
 		w.bot.submit("e", "local", `{}`, `"run": "caller", "summary": "\u0000", "preview": "\u0000"`),
 		w.reviewer.post(path(a, "/accept"), `{"digest": "\u0000"}`), w.reviewer.post(path(a, "/reject"), `{"reason": "\u0000"}`),
+		w.admin.post("/v1/pause", `{"agent": "\u0000"}`),
 	}
 	for _, target := range []string{
 		"actions/", "actions/%ff", "actions?q=", "actions?tool=", "actions?agent=", "actions?target=", "actions?cursor=",
