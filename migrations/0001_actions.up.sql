@@ -187,6 +187,14 @@ CREATE FUNCTION happened_rank(state text, not_applied boolean) RETURNS integer L
     END
 $$;
 
+-- A twin that was submitted later and has run first. It makes a repeat of an action that is still pending.
+CREATE FUNCTION overtaking_twin(own_fingerprint text, own_twin bigint) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT a.id FROM revisions r JOIN actions a ON a.id = r.action_id
+            WHERE r.fingerprint = own_fingerprint COLLATE "C" AND r.twin > own_twin AND happened_rank(a.state, a.not_applied) >= 2
+            ORDER BY r.twin DESC LIMIT 1);
+END $$;
+
 CREATE TABLE events (
     id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     at        timestamptz NOT NULL DEFAULT now(),

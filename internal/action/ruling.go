@@ -115,7 +115,7 @@ func (a *Action) Bar(who Principal) *Error {
 		wanted = append(wanted, q.By...)
 	}
 	if !counts {
-		return Errorf(CodeForbidden, "Only members of %v may accept this action.", wanted).
+		return Errorf(CodeForbidden, "Only members of %s may accept this action.", strings.Join(wanted, " or ")).
 			Then("Ask a member of one of those groups to accept it.")
 	}
 	return nil

@@ -60,6 +60,14 @@ func TestASuccessMakesRepeatsOnlyWithinTheWindow(t *testing.T) {
 	equal(t, "the twin of an unknown outcome of any age", w.Submit("broken", `{}`).Revision.Repeat.Of, unknown.ID)
 }
 
+func TestAPendingActionSaysWhenALaterTwinHasRunFirst(t *testing.T) {
+	w := start(t, "")
+	first, later := w.Submit("pay", `{}`), w.Submit("pay", `{}`)
+	equal(t, "the first is a repeat", w.Get(first).Revision.Repeat != nil, false)
+	w.Await(w.Accept(later), action.Succeeded)
+	equal(t, "what the first repeats", w.Get(first).Revision.Repeat.Of, later.ID)
+}
+
 func TestARejectionIsRemembered(t *testing.T) {
 	w := start(t, "")
 	ok[*action.Action](t)(w.App.Gate.Reject(t.Context(), reviewer, w.Submit("pay", `{"n": 1}`).ID, "Wrong \x00 customer", false))

@@ -56,13 +56,14 @@ func searchText(parts ...string) string {
 	return strings.ToLower(plainText(strings.Join(parts, "\n")))
 }
 
-// The columns that revisionRow scans, whole or without the large ones. They need revisions r, joined by withRepeat.
+// The columns that revisionRow scans, whole or without the large ones. They need actions a and revisions r, joined by withRepeat.
 const (
 	smallRevisionColumns = `r.number, r.target, r.fingerprint, r.summary, r.agent_summary, r.preview, r.details,
-		r.repeat_of, t.state, t.not_applied, t.updated_at, `
+		t.id, t.state, t.not_applied, t.updated_at, `
 	revisionColumns      = smallRevisionColumns + `r.args, r.masked_args, r.plan, r.preview_text`
 	briefRevisionColumns = smallRevisionColumns + `NULL::bytea, NULL::bytea, NULL::bytea, NULL::bytea`
-	withRepeat           = ` LEFT JOIN actions t ON t.id = r.repeat_of `
+	withRepeat           = ` LEFT JOIN actions t ON t.id = coalesce(
+		CASE WHEN a.state = 'pending' THEN overtaking_twin(r.fingerprint, r.twin) END, r.repeat_of) `
 )
 
 type revisionRow struct {
@@ -97,5 +98,5 @@ func (s *Store) Revisions(ctx context.Context, id string) ([]action.Revision, er
 			return action.Revision{}, err
 		}
 		return row.finish()
-	}, `SELECT `+revisionColumns+` FROM revisions r`+withRepeat+`WHERE r.action_id = $1 ORDER BY r.number`, id)
+	}, `SELECT `+revisionColumns+` FROM actions a JOIN revisions r ON r.action_id = a.id`+withRepeat+`WHERE r.action_id = $1 ORDER BY r.number`, id)
 }
