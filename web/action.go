@@ -48,6 +48,8 @@ func (a Argument) label() string { return cmp.Or(a.Title, a.Name, `""`) }
 
 func (a Argument) kindWord() string {
 	switch {
+	case a.Masked && (a.Kind == exactjson.Object || a.Kind == exactjson.Array):
+		return "partly masked"
 	case a.Masked:
 		return "masked"
 	case a.Kind == exactjson.String && a.Text == "":
@@ -78,6 +80,7 @@ func ends(text string, limit int) (head, tail string, leftOut int) {
 
 type diffLine struct {
 	Class string
+	Sign  string // set apart, so that the removal of 42 does not read as minus 42
 	Text  string
 }
 
@@ -96,9 +99,11 @@ func diffLines(diff string) []diffLine {
 		case !inHunk && (strings.HasPrefix(text, "--- ") || strings.HasPrefix(text, "+++ ")):
 			lines[i].Class = "file"
 		case strings.HasPrefix(text, "+"):
-			lines[i].Class = "added"
+			lines[i] = diffLine{"added", "+", text[1:]}
 		case strings.HasPrefix(text, "-"):
-			lines[i].Class = "removed"
+			lines[i] = diffLine{"removed", "-", text[1:]}
+		case strings.HasPrefix(text, " "):
+			lines[i] = diffLine{"", " ", text[1:]}
 		}
 	}
 	return lines
@@ -149,7 +154,7 @@ var eventWords = map[action.EventType]Message{
 	action.EventDrafted:   {Plain, "drafted it"},
 	action.EventSubmitted: {Plain, "submitted it"},
 	action.EventAccepted:  {Good, "accepted it"},
-	action.EventApproved:  {Plain, "approved it to run"},
+	action.EventApproved:  {Good, "allowed it"},
 	action.EventRejected:  {Bad, "rejected it"},
 	action.EventEdited:    {Info, "edited the arguments"},
 	action.EventStale:     {Warn, "found that it had changed, and asked again"},
@@ -170,10 +175,10 @@ var eventWords = map[action.EventType]Message{
 
 func entryFor(event action.Event, a *action.Action) entry {
 	var data struct {
-		Reason, Note, Happened, Op, Code string
-		Revision                         int
-		MayRetry                         bool `json:"may_retry"`
-		Retry                            bool
+		Reason, Note, Happened, Op, Code, Policy string
+		Revision                                 int
+		MayRetry                                 bool `json:"may_retry"`
+		Retry                                    bool
 	}
 	_ = json.Unmarshal(event.Data, &data) // a field of another type is only left out of the sentence
 	words := eventWords[event.Type]
@@ -184,6 +189,8 @@ func entryFor(event action.Event, a *action.Action) entry {
 	switch {
 	case event.Type == action.EventAccepted && a.Revision.Number > 1:
 		e.Did = fmt.Sprintf("accepted revision %d", data.Revision)
+	case event.Type == action.EventApproved && event.Actor != action.PolicyActor(data.Policy):
+		e = entry{Tone: Plain, Who: "Approved", Did: "with all the accepts it needs"}
 	case event.Type == action.EventRejected && data.MayRetry:
 		e.Did = "asked for changes"
 	case event.Type == action.EventResolved && data.Happened == string(action.Yes):

@@ -81,6 +81,8 @@ func Span(d time.Duration) string {
 	const day = 24 * time.Hour
 	in := func(unit time.Duration, name string) string { return Plural(int64(d.Round(unit)/unit), name) }
 	switch {
+	case d < time.Millisecond:
+		return "under 1 ms"
 	case d < time.Second:
 		return fmt.Sprintf("%d ms", d.Milliseconds())
 	case d.Round(time.Second) < time.Minute:

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/yesonce/yesonce/internal/action"
@@ -69,6 +70,25 @@ func TestTwoReviewersSeeEachOthersWorkAndNoRowMoves(t *testing.T) {
 	s.stays(pointed)
 }
 
+func TestAnUnattendedInboxNeverSwapsADigestAndADoubleClickAcceptsNothing(t *testing.T) {
+	s := newBrowserSite(t)
+	edited := s.refund("ch_1", 100)
+	ana := s.open("ana", action.RoleReviewer)
+	ana.WaitText(rowOf(s.uncertain(7)), "Did this happen?")
+	s.benEdits(edited, `{"charge":"ch_1","cents":99999}`)
+	ana.WaitText(rowOf(edited), "Edited by ben. Show it")
+	ana.WaitText(rowOf(s.refund("ch_2", 200)), "Refund 200")
+	ana.WaitText(rowOf(edited), "Refund 100 cents")
+
+	// The second half of a double click lands on the new version's Accept.
+	ana.Click(rowOf(edited) + " .outcome")
+	ana.WaitText(rowOf(edited), "Refund 99999 cents")
+	x, y := ana.Hover(rowOf(edited) + " .primary")
+	ana.Do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
+	ana.Click(rowOf(edited) + " [data-key=r]")
+	ana.WaitText(rowOf(edited), "Rejected by you")
+}
+
 func TestKeysDecideAndBringUpTheNextItem(t *testing.T) {
 	s := newBrowserSite(t)
 	var all []*action.Action
@@ -80,7 +100,7 @@ func TestKeysDecideAndBringUpTheNextItem(t *testing.T) {
 		t.Helper()
 		ana.WaitText(".row.cursor", fmt.Sprint("ch_", i))
 	}
-	ana.Press("/ar" + kb.Backspace + kb.Backspace) // typing is not deciding
+	ana.Press("/jar") // typing is not deciding
 	browsertest.Eval[any](ana, "document.activeElement.blur()")
 	ana.Press("?")
 	ana.WaitText("dialog[open]", "Keyboard shortcuts")
@@ -248,6 +268,6 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	}
 	root.Click(".account summary")
 	root.Click(`[action="/logout"] button`)
-	root.WaitText("h1", "Sign in")
+	root.WaitText("main", "signed out")
 	root.Audit("login")
 }

@@ -33,8 +33,8 @@ func TestEditingOneArgumentKeepsTheExactBytesOfTheRest(t *testing.T) {
 		s.stays(a)
 
 		page := form.press(saveEdit, change).is(http.StatusOK).says("Edited by ana").lacks("tell-nobody")
-		page.one("data-line", "removed").says("-4200")
-		page.one("data-line", "added").says("+2100")
+		page.one("data-line", "removed").says("4200")
+		page.one("data-line", "added").says("2100")
 		page.press("Accept", nil)
 		s.await(a, action.Succeeded)
 		writes := s.shop.written()

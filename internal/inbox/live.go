@@ -113,6 +113,7 @@ type status struct {
 	State  action.State `json:"state"`
 	Digest string       `json:"digest"`
 	Ended  bool         `json:"ended"`
+	Edited bool         `json:"edited"`
 	Change string       `json:"change"` // why its digest is a new one
 }
 
@@ -121,7 +122,7 @@ func statusOf(a *action.Action, who action.Principal) status {
 	if a.Revision.Cause == action.CauseEdited {
 		change = "Edited by " + a.Revision.By
 	}
-	return status{Message: web.Outcome(a, who), State: a.State, Digest: a.Revision.Digest, Ended: a.State.Ended(), Change: change}
+	return status{Message: web.Outcome(a, who), State: a.State, Digest: a.Revision.Digest, Ended: a.State.Ended(), Edited: a.Edited(), Change: change}
 }
 
 func (in *Inbox) showStatuses(c echo.Context) error {

@@ -11,7 +11,7 @@ import (
 )
 
 type eventStream struct {
-	t     *testing.T
+	t     testing.TB
 	lines *bufio.Scanner
 }
 

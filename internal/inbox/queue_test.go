@@ -206,3 +206,17 @@ func TestTheInboxFiltersAndPages(t *testing.T) {
 		ana.get("/?" + query).is(http.StatusOK).says("Nothing here")
 	}
 }
+
+func BenchmarkInboxWith10000Pending(b *testing.B) {
+	s := newSite(b)
+	settings := s.gate.Settings()
+	settings.MaxOpen = 10_000
+	s.gate.Configure(settings)
+	for i := range settings.MaxOpen {
+		s.submit("post", fmt.Sprintf(`{"n":%d}`, i))
+	}
+	ana := s.signIn("ana", action.RoleReviewer)
+	for b.Loop() {
+		ana.get("/").is(http.StatusOK)
+	}
+}

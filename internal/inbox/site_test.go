@@ -85,7 +85,7 @@ func (s *shop) setBalance(balance int) {
 
 // site is a running gate with its pages.
 type site struct {
-	t      *testing.T
+	t      testing.TB
 	url    string
 	gate   *gate.Gate
 	auth   *auth.Service
@@ -97,7 +97,7 @@ type site struct {
 	root   action.Principal
 }
 
-func newSite(t *testing.T, extend ...func(*inbox.Inbox)) *site {
+func newSite(t testing.TB, extend ...func(*inbox.Inbox)) *site {
 	t.Helper()
 	s := &site{
 		t: t, shop: &shop{balance: 9000}, health: &health.Board{},

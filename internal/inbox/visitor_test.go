@@ -16,7 +16,7 @@ import (
 
 // visitor uses the pages as a browser without JavaScript would.
 type visitor struct {
-	t      *testing.T
+	t      testing.TB
 	url    string
 	client *http.Client
 }

@@ -5,6 +5,7 @@ const $ = (selector, root = document) => root.querySelector(selector);
 const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
 const queue = $("#queue");
 const LINGER_MS = 8000; // how long a decided row stays, to say who decided it
+const REST_MS = 400; // between two fetches of the page, however busy the gate is
 
 const setting = {
   get(name) { try { return localStorage.getItem(`yesonce.${name}`); } catch { return null; } },
@@ -22,7 +23,7 @@ function say(text, tone = "plain") {
 
 async function request(url, options) {
   const response = await fetch(url, { ...options, headers: { "X-Yesonce-Script": "1" } });
-  if (response.status === 401) location.reload();
+  if (response.status === 401 && !signingOut) location.reload();
   return response;
 }
 
@@ -75,11 +76,13 @@ function cover(holder, tag, text, tone) {
 }
 
 function settle(row, status, own) {
-  const changed = status.digest !== row.dataset.digest && status.state === "pending";
+  const revised = status.digest !== row.dataset.digest;
+  const changed = revised && (status.state === "pending" || status.state === row.dataset.state);
   if (changed) {
     if (!row.matches(".changed")) cover(row, "button", `${status.change}. Show it`, "warn").onclick = () => refresh(true);
   } else if (own || status.state !== row.dataset.state) {
-    if ($(".outcome", row)?.textContent !== status.text) cover(row, "a", status.text, status.tone).href = `/actions/${row.dataset.id}`;
+    const text = revised && status.edited ? `${status.change}. ${status.text}` : status.text;
+    if ($(".outcome", row)?.textContent !== text) cover(row, "a", text, status.tone).href = `/actions/${row.dataset.id}`;
     row.settledAt = Date.now();
     row.ended = status.ended;
   } else {
@@ -106,10 +109,10 @@ async function updateQueue(page, asked) {
   const gone = rows().filter((row) => !row.ended && twinOf(row)?.dataset.digest !== row.dataset.digest);
   const statuses = await statusesOf(gone);
   for (const row of gone) if (statuses[row.dataset.id]) settle(row, statuses[row.dataset.id]);
-  $("#tabs").replaceChildren(...$("#tabs", page).childNodes);
+  if ($("#tabs").innerHTML !== $("#tabs", page).innerHTML) $("#tabs").replaceChildren(...$("#tabs", page).childNodes);
 
   const newBanners = $("#banners").innerHTML !== $("#banners", page).innerHTML;
-  if (asked || mayRebuild()) {
+  if (asked || (mayRebuild() && !gone.some(twinOf))) {
     if (untidy || newBanners || fresh.innerHTML !== shownQueue || $(".settled")) rebuild(page, fresh);
     return;
   }
@@ -201,6 +204,7 @@ async function refresh(asked = false) {
     if (!(error instanceof TypeError)) throw error; // fetch's way to say that the gate is out of reach
     if (asked) say("The gate cannot be reached.", "bad");
   } finally {
+    await new Promise((rested) => setTimeout(rested, REST_MS));
     refreshing = false;
   }
   const next = again;
@@ -220,6 +224,8 @@ let stream = null;
 let ledAt = 0;
 let heardAt = Date.now();
 let last = null;
+let signingOut = false;
+$('[action="/logout"]').addEventListener("submit", () => (signingOut = true));
 
 function lead() {
   if (stream && stream.readyState !== EventSource.CLOSED) return;
@@ -247,7 +253,7 @@ function hear(news) {
   document.body.classList.remove("offline");
   if (news.type === "lead" && news.at > ledAt) resign();
   if (news.type === "left") lead();
-  if (news.type === "signed-out") location.assign(`/login?next=${encodeURIComponent(location.pathname + location.search)}`);
+  if (news.type === "signed-out" && !signingOut) location.assign(`/login?next=${encodeURIComponent(location.pathname + location.search)}`);
   if (news.type !== "change") return;
   last = { waiting: news.waiting, newest: news.newest > (last?.newest ?? "") ? news.newest : (last?.newest ?? "") };
   document.title = (news.waiting ? `(${news.waiting}) ` : "") + document.title.replace(/^\(\d+\) /, "");
@@ -403,7 +409,7 @@ addEventListener("pointerdown", (event) => {
   if (!cursor()?.contains(event.target)) cursor()?.classList.remove("cursor");
 });
 
-$("#show-keys").hidden = false;
 $("#show-keys").addEventListener("click", () => (closeMenus(null), $("#keys").showModal()));
+for (const hint of $$("#show-keys, .key-hints")) hint.hidden = false;
 $("#use-keys").checked = setting.get("keys") !== "off";
 $("#use-keys").addEventListener("change", (event) => setting.set("keys", event.target.checked ? "on" : "off"));
