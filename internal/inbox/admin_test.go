@@ -116,6 +116,7 @@ func TestThePauseSwitchHoldsActionsAndLosesNone(t *testing.T) {
 		}
 	}
 
+	g.Token("held", action.RoleAgent)
 	admin.post("/admin/pause", "agent", "held").shows(http.StatusOK, "Paused dispatch for held")
 	first := accepted("held", "1")
 	apptest.Eventually(t, "another agent's action runs", is(accepted("free", "2"), "succeeded", ""))

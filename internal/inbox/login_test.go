@@ -177,3 +177,24 @@ func TestAnUnreachableProviderIsShownToAdminsAndStopsNothingElse(t *testing.T) {
 	}
 	newGuest(t, g).get("/login/oidc").shows(http.StatusNotFound)
 }
+
+func TestTheProvidersGroupsCountInAQuorum(t *testing.T) {
+	t.Parallel()
+	provider := oidctest.Start(t)
+	g := apptest.Start(t, oidcSection(provider)+"tools: {touch: {command: {argv: ['true']}}}")
+	settings := g.App.Gate.Settings()
+	settings.Policy = ruling{Verdict: action.Review, Name: "legal", Quorums: []action.Quorum{{Policy: "legal", Approvals: 1, By: []string{"legal"}}}}
+	g.App.Gate.Configure(settings)
+	a := g.Submit("touch", "{}")
+	acceptAsMemberOf := func(groups ...string) {
+		ana := newGuest(t, g)
+		provider.QueueUser(oidctest.User("1", "ana@example.com", groups...))
+		ana.get("/login/oidc").shows(http.StatusOK, "Signed in as")
+		ana.post("/actions/"+a.ID+"/accept", "digest", a.Revision.Digest)
+	}
+	if acceptAsMemberOf("finance"); g.Get(a).State != action.Pending {
+		t.Fatal("an accept from outside the group counted")
+	}
+	acceptAsMemberOf("finance", "legal")
+	g.Await(a, action.Succeeded)
+}
