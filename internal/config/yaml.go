@@ -92,7 +92,7 @@ func syntaxError(name string, lines []string, err error) error {
 }
 
 // maxNodes bounds what aliases can expand to.
-const maxNodes = 250_000
+const maxNodes = 100_000
 
 type flattener struct {
 	nodes  int
