@@ -22,9 +22,10 @@ type ActionView struct {
 	ChangedFrom int // the revision that Changes start from
 	Changes     []Change
 	Events      []action.Event
-	Panels      []templ.Component
-	Next        *action.Action // another pending action, if there is one
-	Problem     string         // why the form that led here was refused
+	Leading     []templ.Component // above the arguments
+	Panels      []templ.Component // below them
+	Next        *action.Action    // another pending action, if there is one
+	Problem     string            // why the form that led here was refused
 }
 
 // Argument is one top-level argument, with what the tool's schema says about it.

@@ -96,17 +96,27 @@ func flags(a *action.Action) []flag {
 		add(Warn, "This line is cut: open it to read the rest", page)
 	}
 	if r.Preview.Failed() && a.State.Unsent() {
-		add(Bad, "The preview failed", page+"#preview")
+		add(Bad, joinSome(": ", "The preview failed", Clip(r.Preview.Text, 160)), page+"#preview")
 	}
 	switch r.Cause {
 	case action.CauseEdited:
 		add(Info, "Edited by "+r.By, page+"#changes")
 	case action.CauseStale:
-		add(Warn, "Its "+cmp.Or(strings.Join(r.Changed, " and "), "preview")+" changed since the accept", page+"#changes")
+		if !r.Preview.Failed() || slices.Contains(r.Changed, "settings") {
+			add(Warn, staleWords(a), page+"#changes")
+		}
 	case action.CauseRetry:
 		add(Info, "Retry asked by "+r.By, page)
 	}
 	return all
+}
+
+func staleWords(a *action.Action) string {
+	since := "it was submitted"
+	if len(a.Decisions) > 0 {
+		since = "the accept"
+	}
+	return "Its " + cmp.Or(strings.Join(a.Revision.Changed, " and "), "preview") + " changed since " + since
 }
 
 func repeatWords(a *action.Action) string {

@@ -79,3 +79,12 @@ func TestAStaleActionShowsWhatChangedSinceTheAccept(t *testing.T) {
 	changes.one("data-line", "removed").says(`"balance": 9000`)
 	changes.one("data-line", "added").says(`"balance": 15`)
 }
+
+func TestAFailedPreviewSaysWhyOnTheLineAndOnThePage(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	a := s.submit("blind", `{}`)
+	ana := s.signIn("ana", action.RoleReviewer)
+	ana.get("/").row(a).says("The preview failed: ", "502")
+	ana.get(web.ActionPath(a.ID)).one("id", "preview").says("the present state of the target is unknown", "502")
+}

@@ -98,7 +98,7 @@ func TestOtherFeaturesAddRoutesNavigationAndPanels(t *testing.T) {
 			return in.Render(c, http.StatusOK, "Extras", web.PageHead("Hello "+inbox.Who(c).Name, ""))
 		}, action.RoleAdmin)
 		in.Public(http.MethodGet, "/broken", func(echo.Context) error { return errors.New("password=hunter2") })
-		in.AddPanel(func(_ context.Context, _ action.Principal, a *action.Action) (templ.Component, error) {
+		in.AddLeadingPanel(func(_ context.Context, _ action.Principal, a *action.Action) (templ.Component, error) {
 			return web.Card("More about "+a.Tool, ""), nil
 		})
 		in.AddPanel(func(context.Context, action.Principal, *action.Action) (templ.Component, error) {

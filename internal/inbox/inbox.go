@@ -35,6 +35,7 @@ type Inbox struct {
 	echo     *echo.Echo
 	origins  *http.CrossOriginProtection
 	nav      []Nav
+	leading  []Panel
 	panels   []Panel
 	groupers []Grouper
 }
@@ -96,8 +97,11 @@ func (in *Inbox) AddNav(entry Nav) {
 	slices.SortStableFunc(in.nav, func(a, b Nav) int { return cmp.Compare(a.Order, b.Order) })
 }
 
-// AddPanel adds a section to the page of every action.
+// AddPanel adds a section to the page of every action, below its arguments.
 func (in *Inbox) AddPanel(panel Panel) { in.panels = append(in.panels, panel) }
+
+// AddLeadingPanel is AddPanel for a section above the arguments, such as a better way to read them.
+func (in *Inbox) AddLeadingPanel(panel Panel) { in.leading = append(in.leading, panel) }
 
 // AddGrouper adds a way to group pending actions. It is asked before they are grouped by target.
 func (in *Inbox) AddGrouper(grouper Grouper) { in.groupers = append(in.groupers, grouper) }

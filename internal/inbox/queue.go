@@ -14,8 +14,11 @@ import (
 	"github.com/yesonce/yesonce/web"
 )
 
-// sideRows is how many uncertain or held actions stand beside the pending ones. Their own tabs list the rest.
-const sideRows = 5
+const (
+	// sideRows is how many uncertain or held actions stand beside the pending ones. Their own tabs list the rest.
+	sideRows         = 5
+	maxPreviewErrors = 10
+)
 
 func init() {
 	register(func(in *Inbox) {
@@ -104,10 +107,21 @@ func (in *Inbox) section(ctx context.Context, who action.Principal, state action
 	}
 	var groups []web.Group
 	if state == action.Pending {
+		in.readPreviewErrors(ctx, who, page.Actions)
 		groups = in.askGroupers(ctx, who, page.Actions)
 	}
 	section.Groups = arrange(page.Actions, groups)
 	return section, nil
+}
+
+// readPreviewErrors fills in why a preview failed, which a brief list leaves out. Each costs a full read, so it stops early.
+func (in *Inbox) readPreviewErrors(ctx context.Context, who action.Principal, pending []*action.Action) {
+	failed := slices.DeleteFunc(slices.Clone(pending), func(a *action.Action) bool { return !a.Revision.Preview.Failed() })
+	for _, a := range failed[:min(len(failed), maxPreviewErrors)] {
+		if full, err := in.Gate.Get(ctx, who, a.ID); err == nil && full.Revision.Digest == a.Revision.Digest {
+			a.Revision.Preview = full.Revision.Preview
+		}
+	}
 }
 
 // askGroupers goes on without a grouper that fails: grouping is a convenience, and the inbox must still open.

@@ -39,6 +39,9 @@ tools:
     target: "charge/{{args.charge}}"
     http: {url: "SHOP/write"}
     preview: {http: {url: "SHOP/balance"}}
+  blind:
+    http: {url: "SHOP/write"}
+    preview: {http: {url: "SHOP/broken"}}
   post:
     http: {url: "SHOP/write"}
   ship:
