@@ -1,0 +1,4 @@
+CREATE TABLE checkpoints (
+    size bigint PRIMARY KEY,
+    note text NOT NULL
+);
