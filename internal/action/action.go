@@ -67,12 +67,13 @@ type Action struct {
 
 // Decision is what one person, or one policy, said about one revision.
 type Decision struct {
-	By       string    `json:"by"`
-	Decision Choice    `json:"decision"`
-	Note     string    `json:"note,omitempty"`
-	Revision int       `json:"revision"`
-	At       time.Time `json:"at"`
-	Groups   []string  `json:"groups,omitempty"` // the person's groups then, for quorums
+	By       string        `json:"by"`
+	Decision Choice        `json:"decision"`
+	Note     string        `json:"note,omitempty"`
+	Revision int           `json:"revision"`
+	At       time.Time     `json:"at"`
+	Waited   time.Duration `json:"waited,omitempty"` // since the revision was made
+	Groups   []string      `json:"groups,omitempty"` // the person's groups then, for quorums
 }
 
 // Choice is the kind of a decision.

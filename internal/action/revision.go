@@ -33,8 +33,10 @@ type Revision struct {
 	Guarantee Guarantee     `json:"guarantee"`
 	Lifetime  time.Duration `json:"lifetime"` // how long it may wait for a yes, and again for its start
 
-	Ruling Ruling  `json:"ruling"`
-	Repeat *Repeat `json:"-"`
+	Ruling Ruling `json:"ruling"`
+	// NeedsPerson says why no policy may allow this revision, if none may.
+	NeedsPerson string  `json:"needs_person,omitempty"`
+	Repeat      *Repeat `json:"-"`
 	// Twin is this revision's number among those with its fingerprint, from 1; 0 for a draft. It is set only for a write.
 	Twin int64 `json:"-"`
 

@@ -28,6 +28,11 @@ type Question struct {
 	Repeat bool
 }
 
+// Question returns what policy is asked about the revision r of the action.
+func (a *Action) Question(r *Revision) Question {
+	return Question{Tool: a.Tool, Args: r.Args, Agent: a.Agent, Target: r.Target, Repeat: r.Repeat != nil}
+}
+
 // Ruling is policy's answer.
 type Ruling struct {
 	Verdict Verdict `json:"verdict"`
@@ -67,6 +72,11 @@ func (r Ruling) Held(why string) Ruling {
 		r.Verdict, r.Why, r.Limits = Review, why, nil
 	}
 	return r
+}
+
+// OverLimit holds an action that a policy would allow but for its limit.
+func (r Ruling) OverLimit(policy string) Ruling {
+	return r.Held("Policy \"" + policy + "\" has reached its limit.")
 }
 
 // Approvals is the fewest accepts that can approve the action.

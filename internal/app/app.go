@@ -78,7 +78,7 @@ func New(ctx context.Context, options Options) (*App, error) {
 		return nil, fmt.Errorf("cannot read the database: %w", err)
 	}
 	hub := live.NewHub()
-	a.Gate = gate.New(a.Store, a.Tools, hub, c.gateSettings(), a.Log)
+	a.Gate = gate.New(a.Store, a.Tools, hub, a.gateSettings(c), a.Log)
 	a.worker = worker.New(a.Gate, a.Tools, a.Log)
 	a.Auth = auth.New(a.Store, a.Log)
 

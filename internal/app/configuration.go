@@ -8,6 +8,7 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/config"
 	"github.com/yesonce/yesonce/internal/gate"
+	"github.com/yesonce/yesonce/internal/policy"
 	"github.com/yesonce/yesonce/internal/secret"
 	"github.com/yesonce/yesonce/internal/tool"
 )
@@ -24,7 +25,7 @@ type Configuration struct {
 	File    *config.File
 	Secrets *secret.Store
 	Tools   []*tool.Entry
-	Policy  gate.Policy // nil if the file has no policies
+	Policy  *policy.Set
 }
 
 // Compile checks every section of a file, and lists all that is wrong with it. It has no effect.
@@ -61,7 +62,8 @@ func CheckConfig(path string) (*config.File, error) {
 	return c.File, nil
 }
 
-func (c *Configuration) gateSettings() gate.Settings {
+func (a *App) gateSettings(c *Configuration) gate.Settings {
+	a.watchPolicy(c.Policy)
 	return gate.Settings{Lease: c.File.Lease, TwinWindow: c.File.TwinWindow, MaxOpen: c.File.MaxOpen, Policy: c.Policy}
 }
 
@@ -77,7 +79,7 @@ func (a *App) Reload(ctx context.Context) error {
 	}
 	a.Health.Clear(source)
 	a.configuration.Store(c)
-	a.Gate.Configure(c.gateSettings())
+	a.Gate.Configure(a.gateSettings(c))
 	for _, apply := range a.reloaders {
 		apply(c)
 	}

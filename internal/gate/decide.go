@@ -42,7 +42,8 @@ func accept(a *action.Action, who action.Principal, note string) {
 
 func decide(a *action.Action, who action.Principal, choice action.Choice, note string) {
 	a.Decisions = append(a.Decisions, action.Decision{
-		By: who.Name, Decision: choice, Note: note, Revision: a.Revision.Number, At: a.Now, Groups: who.Groups,
+		By: who.Name, Decision: choice, Note: note, Revision: a.Revision.Number, At: a.Now,
+		Waited: a.Now.Sub(a.Revision.At), Groups: who.Groups,
 	})
 }
 

@@ -31,7 +31,7 @@ type Settings struct {
 	Lease      time.Duration
 	TwinWindow time.Duration
 	MaxOpen    int
-	Policy     Policy // nil sends everything to a person
+	Policy     Policy
 }
 
 // Gate carries out requests. It is safe for concurrent use, and any number may share a database.

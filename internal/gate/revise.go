@@ -135,21 +135,17 @@ func (g *Gate) revise(ctx context.Context, t *tool.Tool, a *action.Action, r act
 // judged returns r with its place among its twins, and policy's ruling on it.
 func (g *Gate) judged(t *tool.Tool, a *action.Action, r action.Revision, twins store.Twins) action.Revision {
 	r.Twin, r.Repeat = twins.Count+1, twins.Repeat
-	r.Ruling = g.judge(a, &r)
-	if r.Ruling.Verdict == action.Allow {
-		if why := needsPerson(t, a, &r, twins); why != "" {
-			r.Ruling = r.Ruling.Held(why)
-		}
+	r.Ruling, r.NeedsPerson = g.judge(a, &r), needsPerson(t, a, &r, twins)
+	if r.NeedsPerson != "" {
+		r.Ruling = r.Ruling.Held(r.NeedsPerson)
+	} else if a.OverLimit != "" {
+		r.Ruling = r.Ruling.OverLimit(a.OverLimit)
 	}
 	return r
 }
 
 func (g *Gate) judge(a *action.Action, r *action.Revision) action.Ruling {
-	policy := g.Settings().Policy
-	if policy == nil {
-		return action.DefaultRuling()
-	}
-	return policy.Judge(action.Question{Tool: a.Tool, Args: r.Args, Agent: a.Agent, Target: r.Target, Repeat: r.Repeat != nil})
+	return g.Settings().Policy.Judge(a.Question(r))
 }
 
 // needsPerson says why no policy may allow r, or "" if one may.
@@ -163,8 +159,6 @@ func needsPerson(t *tool.Tool, a *action.Action, r *action.Revision, twins store
 		return "Its preview could not be read."
 	case twins.Rejection != nil:
 		return "A person rejected the same request before."
-	case a.OverLimit != "":
-		return fmt.Sprintf("Policy %q has reached its limit.", a.OverLimit)
 	case r.Cause == action.CauseStale && r.Number > staleAllowances:
 		return "Its preview keeps changing."
 	}

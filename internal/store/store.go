@@ -159,9 +159,18 @@ func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // collect runs a query and scans each row.
 func collect[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
-	ctx, cancel := bounded(ctx)
+	waiting, cancel := bounded(ctx)
 	defer cancel()
-	rows, err := s.pool.Query(ctx, sql, args...)
+	conn, err := s.pool.Acquire(waiting)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Release()
+	// Cancelling a query costs its connection. If every caller who hung up did that,
+	// the gate would spend an overload on reconnecting, and never catch up.
+	ctx, cancel = bounded(context.WithoutCancel(ctx))
+	defer cancel()
+	rows, err := conn.Query(ctx, sql, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,19 @@
+package gate
+
+import (
+	"context"
+	"time"
+
+	"github.com/yesonce/yesonce/internal/action"
+)
+
+// MaxOutcomes is how many of the newest actions Outcomes looks at.
+const MaxOutcomes = 50_000
+
+// Outcomes returns how the actions of the last span were decided. It is for people, since it covers every agent.
+func (g *Gate) Outcomes(ctx context.Context, who action.Principal, span time.Duration) ([]action.Outcome, error) {
+	if !who.SeesAll() {
+		return nil, action.Errorf(action.CodeForbidden, "An agent sees only its own actions.").Then("List those instead.")
+	}
+	return g.store.Outcomes(ctx, g.Now().Add(-span), MaxOutcomes)
+}

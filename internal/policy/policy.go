@@ -1,0 +1,168 @@
+// Package policy owns the written rules that allow an action, deny it, or say which people decide.
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/expr"
+)
+
+var environment = sync.OnceValues(func() (*expr.Env, error) {
+	return expr.NewEnv(expr.String("tool"), expr.Object("args"), expr.String("agent"), expr.String("target"), commandsFunction())
+})
+
+// Set is the policies of one file. It is safe for concurrent use.
+type Set struct {
+	policies []policy
+	// OnFailure, if set before the first Judge, is told of each expression that fails for a reason an admin should know.
+	OnFailure func(policyName, cause string)
+}
+
+type policy struct {
+	config.Policy
+	verdict action.Verdict
+	when    *expr.Program
+}
+
+// Compile checks the policies, and lists all that is wrong with them.
+func Compile(written []config.Policy) (*Set, error) {
+	set := new(Set)
+	var errs config.Errors
+	lines := map[string]int{}
+	for _, p := range written {
+		if line, taken := lines[p.Name]; taken {
+			errs.Add(p.At("name").Errorf("%q already names the policy on line %d; limits and records go by name, so choose another", p.Name, line))
+		}
+		lines[p.Name] = p.Line()
+		env, err := environment()
+		if err != nil {
+			return nil, err
+		}
+		when, err := env.Condition(cmp.Or(string(p.When), "true"))
+		if err != nil {
+			errs.Add(p.At("when").Errorf("%w", err))
+		}
+		set.policies = append(set.policies, policy{Policy: p, verdict: action.Verdict(p.Then), when: when})
+	}
+	return set, errs.Err()
+}
+
+// Judge applies every policy that matches, and the strictest wins. With no match, or an expression that fails, a person decides.
+func (s *Set) Judge(q action.Question) action.Ruling {
+	vars := expr.Vars{"tool": q.Tool, "args": expr.JSON(q.Args), "agent": q.Agent, "target": q.Target}
+	var t tally
+	for _, p := range s.policies {
+		matches, err := p.when.Bool(vars)
+		switch {
+		case err != nil:
+			cause := causeOf(err, p.when.String())
+			if s.OnFailure != nil && !errors.Is(err, errUnknowable) {
+				s.OnFailure(p.Name, cause)
+			}
+			t.addFailure(p, cause)
+		case !matches:
+		case p.verdict == action.Deny:
+			return action.Ruling{Verdict: action.Deny, Name: p.Name, Why: p.Message}
+		default:
+			t.add(p)
+		}
+	}
+	return t.ruling(q.Repeat)
+}
+
+// causeOf says why an expression failed without quoting the arguments, which may be masked or later erased.
+func causeOf(err error, source string) string {
+	if key, missing := strings.CutPrefix(err.Error(), "no such key: "); missing && strings.Contains(source, key) {
+		return "it reads " + key + ", which is missing"
+	}
+	if errors.Is(err, errUnknowable) {
+		return err.Error()
+	}
+	cause := err.Error()
+	if i := strings.IndexAny(cause, `:"'`); i >= 0 {
+		cause = cause[:i]
+	}
+	return strings.TrimSpace(cause)
+}
+
+// tally gathers the matching policies that do not deny.
+type tally struct {
+	allows  []policy
+	reviews []policy
+	failure *action.Ruling
+}
+
+func (t *tally) add(p policy) {
+	if p.verdict == action.Allow {
+		t.allows = append(t.allows, p)
+	} else {
+		t.reviews = append(t.reviews, p)
+	}
+}
+
+// addFailure takes the worst case: a review that might have matched keeps its demands.
+func (t *tally) addFailure(p policy, cause string) {
+	if p.verdict == action.Review {
+		t.add(p)
+	}
+	if t.failure == nil {
+		t.failure = &action.Ruling{Name: p.Name, Why: fmt.Sprintf("Policy %q could not be worked out (%s), so a person decides.", p.Name, cause)}
+	}
+}
+
+func (t *tally) ruling(repeat bool) action.Ruling {
+	r := action.DefaultRuling()
+	for _, p := range slices.Concat(t.allows, t.reviews) {
+		r.Delay = max(r.Delay, p.Delay)
+	}
+	for _, p := range t.reviews {
+		r.Quorums = append(r.Quorums, action.Quorum{Policy: p.Name, Approvals: p.Approvals, By: p.By, NotOwner: p.NotOwner})
+	}
+	switch {
+	case t.failure != nil:
+		r.Name, r.Why = t.failure.Name, t.failure.Why
+	case len(t.reviews) > 0:
+		strictest := slices.MaxFunc(t.reviews, func(a, b policy) int { return cmp.Compare(a.Approvals, b.Approvals) })
+		r.Name, r.Why = strictest.Name, cmp.Or(strictest.Message, demands(strictest))
+	case len(t.allows) > 0:
+		return t.allowed(r, repeat)
+	}
+	return r
+}
+
+func (t *tally) allowed(r action.Ruling, repeat bool) action.Ruling {
+	i := slices.IndexFunc(t.allows, func(p policy) bool { return p.Repeats || !repeat })
+	r.Verdict, r.Name, r.Why = action.Allow, t.allows[max(i, 0)].Name, ""
+	if i < 0 {
+		return r.Held(fmt.Sprintf("It repeats an earlier action, which policy %q does not allow.", r.Name))
+	}
+	for _, p := range t.allows {
+		if p.Limit.Count > 0 {
+			r.Limits = append(r.Limits, action.Limit{Policy: p.Name, Count: p.Limit.Count, Window: p.Limit.Window})
+		}
+	}
+	// Each limit takes a lock, and all who take them must do so in one order.
+	slices.SortFunc(r.Limits, func(a, b action.Limit) int { return cmp.Compare(a.Policy, b.Policy) })
+	return r
+}
+
+func demands(p policy) string {
+	text := fmt.Sprintf("Policy %q asks for a person's accept", p.Name)
+	if p.Approvals > 1 {
+		text = fmt.Sprintf("Policy %q asks for %d accepts", p.Name, p.Approvals)
+	}
+	if len(p.By) > 0 {
+		text += " from " + strings.Join(p.By, " or ")
+	}
+	if p.NotOwner {
+		text += ", and not from the agent's owner"
+	}
+	return text + "."
+}
