@@ -1,0 +1,183 @@
+package gitrepo
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/format/index"
+	"github.com/go-git/go-git/v5/plumbing/object"
+)
+
+// KeptSuffix ends the new name of a removed file that held changes which nobody had committed.
+const KeptSuffix = ".kept"
+
+// update is what a move does to one file. A zero hash stands for no file.
+type update struct {
+	path     string
+	from, to plumbing.Hash
+	mode     filemode.FileMode
+}
+
+func (v *view) updatesFor(move journal) ([]update, error) {
+	from, err := v.treeOf(plumbing.NewHash(move.From))
+	if err != nil {
+		return nil, err
+	}
+	to, err := v.treeOf(plumbing.NewHash(move.To))
+	if err != nil {
+		return nil, err
+	}
+	changes, err := object.DiffTree(from, to)
+	if err != nil {
+		return nil, err
+	}
+	var updates []update
+	for _, change := range changes {
+		u := update{cmp.Or(change.To.Name, change.From.Name), change.From.TreeEntry.Hash, change.To.TreeEntry.Hash, change.To.TreeEntry.Mode}
+		if !ordinary(u) {
+			return nil, fmt.Errorf("%q is not an ordinary file; pull it with git", u.path)
+		}
+		updates = append(updates, u)
+	}
+	for _, name := range move.Removed {
+		if !slices.ContainsFunc(updates, func(u update) bool { return u.path == name }) {
+			updates = append(updates, update{path: name})
+		}
+	}
+	return updates, nil
+}
+
+func ordinary(u update) bool {
+	intoGit := slices.ContainsFunc(strings.Split(u.path, "/"), func(part string) bool { return strings.EqualFold(part, ".git") })
+	return fs.ValidPath(u.path) && !intoGit && (u.to.IsZero() || u.mode.IsRegular() || u.mode == filemode.Executable)
+}
+
+// onDisk returns the hash of a file, or zero if there is none. It is one of u's if only line ends differ,
+// as they do where git converts them.
+func onDisk(root *os.Root, u update) (plumbing.Hash, error) {
+	data, err := root.ReadFile(u.path)
+	if err != nil {
+		return plumbing.ZeroHash, ignoreMissing(err)
+	}
+	if converted := plumbing.ComputeHash(plumbing.BlobObject, bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))); converted == u.from {
+		if exact := plumbing.ComputeHash(plumbing.BlobObject, data); exact != u.to {
+			return converted, nil
+		}
+	}
+	return plumbing.ComputeHash(plumbing.BlobObject, data), nil
+}
+
+func entriesOf(staged *index.Index) map[string]*index.Entry {
+	entries := make(map[string]*index.Entry, len(staged.Entries))
+	for _, entry := range staged.Entries {
+		entries[entry.Name] = entry
+	}
+	return entries
+}
+
+func (v *view) checkUnobstructed(updates []update, staged *index.Index) error {
+	root, err := os.OpenRoot(v.top)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	entries := entriesOf(staged)
+	for _, u := range updates {
+		disk, err := onDisk(root, u)
+		if err != nil {
+			return err
+		}
+		byHand := func(hash plumbing.Hash) bool { return !hash.IsZero() && hash != u.from && hash != u.to }
+		inIndex := cmp.Or(entries[u.path], &index.Entry{}).Hash
+		// A removed file is kept aside, so only a staged version that is nowhere else stands in its way.
+		if byHand(disk) && !u.to.IsZero() || byHand(inIndex) && inIndex != disk {
+			return fmt.Errorf("%w: %s has changes that are not committed; commit or discard them", ErrBusy, u.path)
+		}
+	}
+	return nil
+}
+
+// checkOut makes the updates to the files and to staged. Doing so again changes nothing.
+func (v *view) checkOut(updates []update, staged *index.Index) error {
+	root, err := os.OpenRoot(v.top)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	entries := entriesOf(staged)
+	for _, u := range updates {
+		if err := v.updateFile(root, u); err != nil {
+			return err
+		}
+		afterStep("file")
+		if delete(entries, u.path); !u.to.IsZero() {
+			// With no size or times, git compares the content.
+			entries[u.path] = &index.Entry{Name: u.path, Hash: u.to, Mode: u.mode}
+		}
+	}
+	staged.Entries = staged.Entries[:0]
+	for _, entry := range entries {
+		staged.Entries = append(staged.Entries, entry)
+	}
+	return nil
+}
+
+func (v *view) updateFile(root *os.Root, u update) error {
+	switch disk, err := onDisk(root, u); {
+	case err != nil || disk == u.to:
+		return err
+	case u.to.IsZero() && disk == u.from:
+		return root.Remove(u.path)
+	case u.to.IsZero():
+		return keepAside(root, u.path)
+	case disk == u.from || disk.IsZero():
+		return v.writeFile(root, u)
+	default:
+		return nil // someone has edited it since, and that is theirs to commit
+	}
+}
+
+func keepAside(root *os.Root, name string) error {
+	kept := name + KeptSuffix
+	for n := 2; ; n++ {
+		if _, err := root.Lstat(kept); errors.Is(err, fs.ErrNotExist) {
+			return root.Rename(name, kept)
+		} else if err != nil {
+			return err
+		}
+		kept = fmt.Sprintf("%s.%d%s", name, n, KeptSuffix)
+	}
+}
+
+func (v *view) writeFile(root *os.Root, u update) error {
+	data, err := v.readBlob(u.to)
+	if err != nil {
+		return err
+	}
+	if err := root.MkdirAll(path.Dir(u.path), 0o777); err != nil {
+		return err
+	}
+	permissions := os.FileMode(0o666)
+	if u.mode == filemode.Executable {
+		permissions = 0o777
+	}
+	aside := path.Join(path.Dir(u.path), ".yesonce-next")
+	file, err := root.OpenFile(aside, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, permissions)
+	if err != nil {
+		return err
+	}
+	if err := fill(file, data); err != nil {
+		return err
+	}
+	afterStep("file aside")
+	return root.Rename(aside, u.path)
+}

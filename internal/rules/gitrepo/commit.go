@@ -1,0 +1,176 @@
+package gitrepo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+)
+
+// clockSlop is how many commits in a row must be too old before a search gives up on a line of history.
+// A few prove nothing, since people's clocks can be wrong.
+const clockSlop = 100
+
+// ErrMoved means that someone else committed first. Nothing was changed; look again.
+var ErrMoved = errors.New("someone else committed at the same moment")
+
+// Tx is one process's turn at a repository.
+type Tx struct {
+	*view
+	repo     *Repo
+	turn     *os.File
+	upstream *upstream // nil until Pull has reached the remote
+}
+
+// Begin waits for the turn, makes the repository if there is none, and finishes what a dead process left.
+func (r *Repo) Begin(ctx context.Context) (*Tx, error) {
+	s, _, err := r.locate()
+	if err != nil {
+		return nil, err
+	}
+	tx := &Tx{repo: r}
+	if tx.turn, err = s.takeTurn(ctx); err != nil {
+		return nil, err
+	}
+	if err := tx.open(ctx, s); err != nil {
+		tx.End()
+		return nil, err
+	}
+	return tx, nil
+}
+
+func (tx *Tx) open(ctx context.Context, s site) (err error) {
+	switch {
+	case !s.exists():
+		err = s.create()
+	case s.prefix != "" && !exists(s.claim()):
+		err = s.replace(s.claim(), []byte(s.prefix+"\n"))
+	}
+	if err == nil {
+		tx.view, err = s.view()
+	}
+	if err != nil {
+		return err
+	}
+	return tx.finishJournal(ctx)
+}
+
+// End gives up the turn.
+func (tx *Tx) End() { _ = tx.turn.Close() }
+
+// Interrupted reports whether a commit is under way, or was when its process died.
+func (r *Repo) Interrupted() bool {
+	s, _, err := r.locate()
+	return err == nil && (exists(s.own("held")) || exists(s.own("journal")))
+}
+
+// Find returns the commit, on any branch, whose message has this line and which is no older than since. It is "" for none.
+func (tx *Tx) Find(line string, since time.Time) (string, error) {
+	type lead struct {
+		hash   plumbing.Hash
+		tooOld int
+	}
+	var leads []lead
+	refs, err := tx.store.IterReferences()
+	if err != nil {
+		return "", err
+	}
+	_ = refs.ForEach(func(ref *plumbing.Reference) error {
+		if ref.Name().IsBranch() || ref.Name() == fetchedRef {
+			leads = append(leads, lead{hash: ref.Hash()})
+		}
+		return nil
+	})
+	seen := map[plumbing.Hash]bool{plumbing.ZeroHash: true}
+	for leads = append(leads, lead{hash: tx.tip}); len(leads) > 0; leads = leads[1:] {
+		next := leads[0]
+		if seen[next.hash] || next.tooOld > clockSlop {
+			continue
+		}
+		seen[next.hash] = true
+		commit, err := object.GetCommit(tx.store, next.hash)
+		switch {
+		case errors.Is(err, plumbing.ErrObjectNotFound) && exists(filepath.Join(tx.common, "shallow")):
+			continue
+		case err != nil:
+			return "", fmt.Errorf("cannot read commit %s: %w", next.hash, err)
+		case strings.Contains(commit.Message+"\n", "\n"+line+"\n"):
+			return commit.Hash.String(), nil
+		case commit.Committer.When.Before(since.Truncate(time.Second)):
+			next.tooOld++
+		default:
+			next.tooOld = 0
+		}
+		for _, parent := range commit.ParentHashes {
+			leads = append(leads, lead{parent, next.tooOld})
+		}
+	}
+	return "", nil
+}
+
+// Commit is a change to make.
+type Commit struct {
+	Files   map[string][]byte // nil removes a file
+	Message string
+	At      time.Time
+}
+
+// Commit makes one commit and returns its hash. With a remote, Pull must come first.
+// Only after an ErrUnsure may the commit exist in spite of an error.
+func (tx *Tx) Commit(ctx context.Context, c Commit) (string, error) {
+	files := map[string][]byte{}
+	var removed []string
+	for name, data := range c.Files {
+		name = path.Join(tx.prefix, name)
+		if files[name] = data; data == nil {
+			removed = append(removed, name)
+		}
+	}
+	hash, err := tx.build(files, c)
+	if err != nil {
+		return "", err
+	}
+	move := journal{From: tx.tip.String(), To: hash.String(), Removed: removed}
+	if tx.repo.Remote == nil {
+		return hash.String(), tx.advance(ctx, move)
+	}
+	if _, _, err := tx.prepare(move); err != nil {
+		return "", err
+	}
+	if err := tx.push(ctx, hash); err != nil {
+		return "", err
+	}
+	// It is committed. If this clone cannot follow now, a later Pull says why.
+	_ = tx.advance(ctx, move)
+	return hash.String(), nil
+}
+
+func signatureAt(at time.Time) object.Signature {
+	return object.Signature{Name: "Yesonce", Email: "yesonce@localhost", When: at}
+}
+
+func (tx *Tx) build(files map[string][]byte, c Commit) (plumbing.Hash, error) {
+	tree, err := tx.treeOf(tx.tip)
+	if err != nil {
+		return plumbing.ZeroHash, err
+	}
+	entries, err := tx.edit(tree.Entries, files)
+	if err != nil {
+		return plumbing.ZeroHash, err
+	}
+	commit := object.Commit{Author: signatureAt(c.At), Committer: signatureAt(c.At), Message: c.Message}
+	if commit.TreeHash, err = tx.putTree(entries); err != nil {
+		return plumbing.ZeroHash, err
+	}
+	if !tx.tip.IsZero() {
+		commit.ParentHashes = []plumbing.Hash{tx.tip}
+	}
+	return tx.put(commit.Encode)
+}
