@@ -301,6 +301,52 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/ToolList'}}}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/rules:
+    get:
+      operationId: rules
+      summary: List or search the rules, without their bodies
+      description: >-
+        Role: any. With q, only matches, best first; otherwise every rule, by title.
+      parameters:
+        - {name: q, in: query, schema: {type: string}, description: Words of which a rule must hold at least one.}
+        - {name: tag, in: query, schema: {type: string}}
+        - {name: project, in: query, schema: {type: string}, description: 'Its rules, and those that hold everywhere.'}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+        - {name: cursor, in: query, schema: {type: string}, description: From a listing that was truncated.}
+      responses:
+        '200':
+          description: One page of rules.
+          content: {application/json: {schema: {$ref: '#/components/schemas/RuleList'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/rules/{id}:
+    get:
+      operationId: rule
+      summary: Read one rule
+      description: >-
+        Role: any.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        '200':
+          description: The rule, with its body.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Rule'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/library:
+    get:
+      operationId: library
+      summary: Read every rule in full
+      description: >-
+        Role: any. It is what an export is made from.
+      parameters:
+        - {name: project, in: query, schema: {type: string}, description: 'Its rules, and those that hold everywhere.'}
+      responses:
+        '200':
+          description: The rules, as of one moment.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Library'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/pause:
     post:
       operationId: pause
@@ -632,6 +678,58 @@ components:
               has_preview: {type: boolean}
               timeout: {type: number, description: Seconds.}
               run: {$ref: '#/components/schemas/Run'}
+    RuleList:
+      type: object
+      required: [rules, total, truncated]
+      properties:
+        rules:
+          type: array
+          items:
+            type: object
+            required: [id, title, trigger, tags, score]
+            properties:
+              id: {type: string}
+              title: {type: string}
+              trigger: {type: string}
+              tags: {type: array, items: {type: string}}
+              project: {type: string}
+              score: {type: number, minimum: 0, maximum: 1}
+        total: {type: integer}
+        truncated: {type: boolean}
+        cursor: {type: string}
+        problems: {$ref: '#/components/schemas/RuleProblems'}
+    Rule:
+      type: object
+      required: [id, title, trigger, tags, body, file]
+      properties:
+        id: {type: string}
+        title: {type: string}
+        trigger: {type: string}
+        tags: {type: array, items: {type: string}}
+        project: {type: string}
+        body: {type: string, description: Markdown.}
+        file: {type: string, description: Its path in the library.}
+        source: {type: string, description: The reflection that it came from.}
+        replaces: {type: string}
+        proposed_by: {type: string}
+        accepted_by: {type: array, items: {type: string}}
+        accepted_at: {type: string, format: date-time}
+        action_id: {type: string}
+    Library:
+      type: object
+      required: [rules]
+      properties:
+        rules: {type: array, items: {$ref: '#/components/schemas/Rule'}}
+        problems: {$ref: '#/components/schemas/RuleProblems'}
+    RuleProblems:
+      type: array
+      description: Files that cannot be read, and with no file a fault of the whole library.
+      items:
+        type: object
+        required: [reason]
+        properties:
+          file: {type: string}
+          reason: {type: string}
     PauseList:
       type: object
       required: [pauses]

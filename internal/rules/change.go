@@ -1,6 +1,55 @@
 package rules
 
-import "time"
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/rules/gitrepo"
+	"github.com/yesonce/yesonce/internal/visible"
+)
+
+// maxProposalBytes keeps the diff of a rule and the one it replaces within what a preview shows.
+const maxProposalBytes = 256 << 10
+
+// Request is what one call of a tool asks for: a new rule, the end of an old one, or both.
+type Request struct {
+	Rule    *Rule  // nil for a retirement
+	Removes string // an id, or ""
+}
+
+// ReadRequest reads arguments that have passed their tool's schema.
+func ReadRequest(tool string, args []byte) (Request, error) {
+	var given struct {
+		ID, Title, Trigger, Body, Source, Project, Replaces string
+		Tags                                                []string
+	}
+	if err := json.Unmarshal(args, &given); err != nil {
+		return Request{}, action.Errorf(action.CodeInvalidArgs, "The arguments are not those of %s: %v.", tool, err)
+	}
+	if tool == RetireTool {
+		return Request{Removes: given.ID}, nil
+	}
+	if len(args) > maxProposalBytes {
+		return Request{}, action.Errorf(action.CodeTooLarge, "The proposal has %d bytes, and the limit is %d.", len(args), maxProposalBytes).
+			Then("Agents read a rule whole: say it in fewer words.")
+	}
+	r := &Rule{
+		Title: given.Title, Trigger: given.Trigger, Body: tidyBody(given.Body), Source: given.Source,
+		Tags: distinct(given.Tags), Project: strings.TrimSpace(given.Project), Replaces: given.Replaces,
+	}
+	r.terms = termsOf(r)
+	return Request{Rule: r, Removes: given.Replaces}, nil
+}
 
 // signature says on whose word a change is made. In a preview, nobody has accepted yet.
 type signature struct {
@@ -8,4 +57,152 @@ type signature struct {
 	agent      string
 	acceptedBy []string
 	at         time.Time
+}
+
+// change is what a request does to the library as it is now.
+type change struct {
+	added, removed *Rule
+	files          map[string][]byte // nil removes a file
+	removedText    []byte
+	uncommitted    bool // the removed rule's file differs from the last commit
+	// compared must stay the same from the preview to the commit. It covers no other rule.
+	compared string
+}
+
+func cannotApply(format string, args ...any) *action.Error {
+	return action.Errorf(action.CodeInvalidArgs, "It cannot apply: "+format+".", args...)
+}
+
+// plan works out a change, and has no effect. A request that cannot apply is an *action.Error.
+func (l *Library) plan(request Request, by signature) (*change, error) {
+	c := &change{files: map[string][]byte{}, compared: "new"}
+	var inherited []field
+	if request.Removes != "" {
+		committed, err := l.planRemoval(c, request.Removes, by)
+		if err != nil {
+			return nil, err
+		}
+		if committed != nil && request.Rule != nil {
+			inherited = l.shelf.layout.inherited(committed)
+			c.compared += "\n" + (&document{fields: inherited}).header()
+		}
+		c.compared = strings.TrimSpace(c.compared)
+	}
+	if request.Rule == nil {
+		return c, nil
+	}
+	return c, l.planAddition(c, *request.Rule, inherited, by)
+}
+
+// planRemoval returns the rule as it was last committed, or nil. Only that may go into a commit: the rest is someone's own work.
+func (l *Library) planRemoval(c *change, id string, by signature) (*document, error) {
+	if c.removed = l.shelf.find(id); c.removed == nil {
+		return nil, l.missing(id)
+	}
+	var err error
+	if c.removedText, err = os.ReadFile(l.shelf.abs(c.removed.Path)); err != nil {
+		return nil, fmt.Errorf("%s: %s", c.removed.Path, causeOf(err))
+	}
+	committed, err := l.repo.Committed(c.removed.Path)
+	if err != nil {
+		return nil, err
+	}
+	c.files[c.removed.Path], c.compared = nil, versionOf(c.removedText)
+	c.uncommitted = lineEnds.Replace(string(committed)) != lineEnds.Replace(string(c.removedText))
+	d, err := parseDocument(committed)
+	if err != nil {
+		return nil, nil //nolint:nilerr // Git has no readable version, so there is nothing to carry over.
+	}
+	if name, archived := l.shelf.layout.archive(c.removed.Path, d, by); archived != nil {
+		for n, first := 1, name; l.taken(name); n++ {
+			name = fmt.Sprintf("%s/%s_%d.md", path.Dir(first), stem(first), n)
+		}
+		c.files[name] = archived.bytes()
+	}
+	return d, nil
+}
+
+func (l *Library) missing(id string) error {
+	for _, r := range l.shelf.current().rules {
+		if r.Replaces == id {
+			return cannotApply("the rule %.100q was already replaced by %q", id, r.ID).Then("Read that rule, and name it instead if it still needs to change.")
+		}
+	}
+	return cannotApply("there is no active rule %.100q", id).Then("It may have been retired. List the rules, and use one of their ids.")
+}
+
+func (l *Library) taken(name string) bool {
+	_, err := os.Lstat(l.shelf.abs(name))
+	return err == nil
+}
+
+func (l *Library) planAddition(c *change, r Rule, inherited []field, by signature) error {
+	library := l.shelf.current()
+	if i := slices.IndexFunc(library.rules, r.saysTheSame); i >= 0 {
+		return cannotApply("the rule %q already says exactly this", library.rules[i].ID).
+			Then("Nothing needs to be done. To change that rule, propose the new text with replaces set to its id.")
+	}
+	r.Action, r.ProposedBy, r.AcceptedBy, r.AcceptedAt = by.action, by.agent, by.acceptedBy, by.at
+	for attempt := 0; attempt == 0 || library.byID[r.ID] != nil || l.taken(r.Path); attempt++ {
+		l.shelf.layout.name(&r, attempt)
+	}
+	d, err := l.shelf.layout.write(&r, inherited)
+	if err != nil {
+		return cannotApply("%v", err)
+	}
+	c.added, c.files[r.Path] = &r, d.bytes()
+	return nil
+}
+
+// diff shows a replacement as a change from the old file to the new one.
+func (c *change) diff() string {
+	const none = "/dev/null"
+	from, to, before, after := none, none, "", ""
+	if c.removed != nil {
+		from, before = "a/"+visible.Line(c.removed.Path), lineEnds.Replace(string(bytes.ToValidUTF8(c.removedText, []byte("\ufffd"))))
+	}
+	if c.added != nil {
+		to, after = "b/"+c.added.Path, string(c.files[c.added.Path])
+	}
+	return udiff.Unified(from, to, before, after)
+}
+
+// remarks say what the diff leaves out.
+func (c *change) remarks() []string {
+	var remarks []string
+	for name, data := range c.files {
+		if data != nil && (c.added == nil || name != c.added.Path) {
+			remarks = append(remarks, "The old rule moves to "+visible.Line(name)+".")
+		}
+	}
+	if c.uncommitted {
+		remarks = append(remarks, fmt.Sprintf("%s has changes that nobody has committed. They stay out of the commit, in a file that ends in %s.",
+			visible.Line(c.removed.Path), gitrepo.KeptSuffix))
+	}
+	return remarks
+}
+
+func trailerFor(actionID string) string { return "Yesonce-Action: " + actionID }
+
+// message holds an agent's words only within its first line, so that they cannot pose as a trailer.
+func (c *change) message(by signature) string {
+	verb := "Replace"
+	if c.added == nil {
+		verb = "Retire"
+	} else if c.removed == nil {
+		verb = "Add"
+	}
+	lines := []string{verb + " rule: " + clip(cmp.Or(c.added, c.removed).Title, 100), "", trailerFor(by.action), "Proposed-by: " + visible.Line(by.agent)}
+	for _, name := range by.acceptedBy {
+		lines = append(lines, "Accepted-by: "+visible.Line(name))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// clip returns the start of a text, as one visible line.
+func clip(text string, characters int) string {
+	if head := fmt.Sprintf("%.*s", characters, text); head != text {
+		text = head + "…"
+	}
+	return visible.Line(text)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/rules/gitrepo"
 )
 
 // Options say where a library is.
@@ -15,19 +16,27 @@ type Options struct {
 	Layout string // one of config's layouts; empty for plain
 	// Remote returns the URL of the repository that processes share. It is nil if there is none.
 	Remote func(ctx context.Context) (string, error)
+	// Actions is needed by everything but reading.
+	Actions Actions
 }
 
 // Library is a directory of rules. It is safe for concurrent use, and any number of processes may share one.
 type Library struct {
 	options Options
 	shelf   shelf
+	repo    gitrepo.Repo
+	cache   requestCache
+	nudged  chan struct{}
 	// trouble says why the repository cannot be kept in step, if it cannot.
 	trouble atomic.Pointer[Problem]
 }
 
 // New returns a library. It reads nothing until it is asked.
 func New(options Options) *Library {
-	l := &Library{options: options, shelf: shelf{dir: options.Dir, layout: plain{}}}
+	l := &Library{
+		options: options, shelf: shelf{dir: options.Dir, layout: plain{}},
+		repo: gitrepo.Repo{Dir: options.Dir, Remote: options.Remote}, nudged: make(chan struct{}, 1),
+	}
 	if options.Layout == config.LayoutAristotle {
 		l.shelf.layout = aristotle{}
 	}

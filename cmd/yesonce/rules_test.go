@@ -1,0 +1,37 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/yesonce/yesonce/internal/app/apptest"
+	"github.com/yesonce/yesonce/internal/rules/gittest"
+)
+
+func TestExportKeepsALinkedFileCurrentAndCheckOnlyLooks(t *testing.T) {
+	g := apptest.Start(t, "")
+	shell := clientShell{t: t, url: g.URL, token: g.Token("bot", "agent")}
+	library, project := gittest.At(t, g.DataDir, "rules"), gittest.At(t, t.TempDir())
+	library.Write("lint.md", "---\ntitle: Lint\n---\nRun the linter.\n")
+	library.Write("projects/blog/spell.md", "---\ntitle: Spell\n---\nCheck the spelling.\n")
+	library.Write("broken.md", "No front matter\n")
+	project.Write("AGENTS.md", "# Mine\n")
+	link := filepath.Join(project.Path, "CLAUDE.md")
+	if err := os.Symlink("AGENTS.md", link); err != nil {
+		t.Fatal(err)
+	}
+
+	shell.says("out of date", 1, "rules", "export", "--into", link, "--check")
+	if project.Read("AGENTS.md") != "# Mine\n" {
+		t.Error("--check wrote")
+	}
+	shell.says("left out broken.md", 0, "rules", "export", "--into", link, "--project", "shop")
+	if text := project.Read("AGENTS.md"); !strings.HasPrefix(text, "# Mine\n") || !strings.Contains(text, "Run the linter.") || strings.Contains(text, "spelling") {
+		t.Errorf("got %s", text)
+	}
+	shell.says("up to date", 0, "rules", "export", "--into", link, "--project", "shop", "--check")
+	shell.says(`"rules":2`, 0, "rules", "export", "--into", filepath.Join(project.Path, "NEW.md"), "--json")
+	shell.says("--into", 1, "rules", "export")
+}

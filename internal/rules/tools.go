@@ -1,0 +1,129 @@
+package rules
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/executor"
+	"github.com/yesonce/yesonce/internal/tool"
+)
+
+// The tools that change the library.
+const (
+	ProposeTool = "propose_rule"
+	RetireTool  = "retire_rule"
+)
+
+// previewPullPatience is how long a preview waits for the remote. The commit looks again, so it need not insist.
+const previewPullPatience = 3 * time.Second
+
+const proposeInput = `{
+  "type": "object",
+  "required": ["title", "trigger", "body", "source"],
+  "additionalProperties": false,
+  "properties": {
+    "title": {"type": "string", "minLength": 1, "description": "The rule in one line."},
+    "trigger": {"type": "string", "minLength": 1, "description": "When the rule applies. Agents find it by these words."},
+    "body": {"type": "string", "minLength": 1, "description": "What to do and why, in Markdown."},
+    "source": {"type": "string", "minLength": 1, "description": "The reflection that it came from: what went wrong, and why it will again."},
+    "tags": {"type": "array", "maxItems": 50, "items": {"type": "string"}},
+    "project": {"type": "string", "description": "The one project in which it holds. Leave it out for a rule that holds everywhere."},
+    "replaces": {"type": "string", "description": "The id of the active rule that this one takes the place of."}
+  }
+}`
+
+const retireInput = `{
+  "type": "object",
+  "required": ["id"],
+  "additionalProperties": false,
+  "properties": {"id": {"type": "string", "minLength": 1, "description": "The id of an active rule."}}
+}`
+
+// Tools returns propose_rule and retire_rule. settings is any text that changes when the library's place or layout does.
+func (l *Library) Tools(settings string) ([]*tool.Entry, error) {
+	var entries []*tool.Entry
+	for _, d := range []tool.Definition{{
+		Name: ProposeTool, Input: json.RawMessage(proposeInput),
+		Description: "Propose a lasting rule for the shared library, from a mistake that is likely to recur. A person decides. " +
+			"List the rules first: if one is close, propose a better text with replaces.",
+		Summary: "Add rule: {{args.title}} — {{args.trigger}}", Target: "{{args.replaces?}}",
+	}, {
+		Name: RetireTool, Input: json.RawMessage(retireInput),
+		Description: "Ask for a rule that is wrong or out of date to be taken out of the library. A person decides.",
+		Summary:     "Retire rule {{args.id}}", Target: "{{args.id}}",
+	}} {
+		w := writer{l, d.Name}
+		d.Executor, d.Preview, d.Settings, d.SafeResend, d.NeedsPerson = w, w.preview, settings, true, true
+		entry, err := tool.Define(d)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// writer is the executor of one of the tools.
+type writer struct {
+	*Library
+	tool string
+}
+
+// Plan implements executor.Executor.
+func (w writer) Plan(call executor.Call) (string, error) {
+	request, err := ReadRequest(w.tool, call.Args)
+	if err != nil {
+		return "", err
+	}
+	var steps []string
+	if request.Rule != nil {
+		steps = append(steps, "adds this rule, with who accepted it and when")
+	}
+	if request.Removes != "" {
+		steps = append(steps, "removes the rule "+clip(request.Removes, 200))
+	}
+	plan := "One git commit in the rule library, which " + strings.Join(steps, ", and ") + "."
+	if w.options.Remote != nil {
+		plan += " It counts once it is pushed."
+	}
+	return plan, nil
+}
+
+func (w writer) preview(ctx context.Context, call executor.Call) (*action.Preview, error) {
+	request, err := ReadRequest(w.tool, call.Args)
+	if err != nil {
+		return nil, err
+	}
+	if request.Removes != "" && w.options.Remote != nil {
+		patience, cancel := context.WithTimeout(ctx, previewPullPatience)
+		_ = w.catchUp(patience)
+		cancel()
+	}
+	c, err := w.plan(request, signature{action: call.ActionID, agent: call.Agent})
+	if err != nil {
+		return nil, err
+	}
+	remarks, advice := c.remarks(), ""
+	if request.Rule != nil {
+		alike, err := w.Alike(ctx, request.Rule, call.ActionID)
+		if err != nil {
+			return nil, errors.New("the gate cannot read earlier proposals just now")
+		}
+		remarks, advice = append(remarks, alike.remarks(call.Agent)...), alike.advice()
+	}
+	var text strings.Builder
+	for _, remark := range remarks {
+		fmt.Fprintf(&text, "# %s\n", remark)
+	}
+	return &action.Preview{Kind: action.PreviewDiff, Text: text.String() + c.diff(), Advice: advice, Compared: c.compared}, nil
+}
+
+// Unchanged reports whether a retirement's preview found the rule at this version.
+func Unchanged(a *action.Action, version string) bool {
+	return a.Revision.Compared == action.Hash([]byte(version))
+}

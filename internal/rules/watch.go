@@ -1,0 +1,149 @@
+package rules
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/yesonce/yesonce/internal/action"
+)
+
+const (
+	scanEvery = 500 * time.Millisecond
+	// scanRest is how many times longer than a scan took the next one waits, so that a huge library costs little.
+	scanRest  = 20
+	pullEvery = 10 * time.Second
+	// pullPatience bounds how long a pull in the background can keep a commit waiting.
+	pullPatience = 20 * time.Second
+	// mostRefreshed is how many pending actions of each tool are kept up to date.
+	mostRefreshed = 10_000
+)
+
+// Watcher is told what Watch finds.
+type Watcher struct {
+	// Refresh has a pending action previewed again.
+	Refresh func(ctx context.Context, id string) error
+	// Report is given the library's problems whenever they change.
+	Report func([]Problem)
+}
+
+// Prepare makes the library's directory a repository if it is none.
+func (l *Library) Prepare(ctx context.Context) error { return l.repo.Prepare(ctx) }
+
+// Watch keeps the library in step with its files and its remote, and pending proposals in step with the library,
+// until ctx ends.
+func (l *Library) Watch(ctx context.Context, w Watcher) {
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { l.keepUp(ctx) })
+
+	var seen *contents
+	var reported []Problem
+	// A proposal that was previewed before a change may be stored after it, so each change gets a second look.
+	looksLeft := 0
+	for {
+		began := time.Now()
+		library := l.shelf.rescan().contents
+		pause := max(scanEvery, min(scanRest*time.Since(began), 4*scanEvery))
+		if library != seen {
+			seen, looksLeft = library, 2
+		}
+		if looksLeft > 0 && l.refreshPending(ctx, w) == nil {
+			looksLeft--
+		}
+		if problems := l.problemsWith(library); !slices.Equal(problems, reported) {
+			reported = problems
+			w.Report(problems)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-l.nudged:
+		case <-time.After(pause):
+		}
+	}
+}
+
+// nudge has Watch look now.
+func (l *Library) nudge() {
+	select {
+	case l.nudged <- struct{}{}:
+	default:
+	}
+}
+
+// refreshPending asks for a new preview only where it would differ, so that a long queue costs no writes.
+func (l *Library) refreshPending(ctx context.Context, w Watcher) error {
+	var failures error
+	for _, tool := range []string{ProposeTool, RetireTool} {
+		outlines, err := l.options.Actions.Outlines(ctx, tool, action.Pending, mostRefreshed)
+		failures = errors.Join(failures, err)
+		for _, o := range outlines {
+			request, err := l.requestOf(ctx, o.ID, o.Fingerprint)
+			if err == nil && l.overtaken(o, request) {
+				err = w.Refresh(ctx, o.ID)
+			}
+			if err != nil && action.CodeOf(err) == "" {
+				failures = err
+			}
+		}
+	}
+	return failures
+}
+
+func (l *Library) overtaken(o action.Outline, request Request) bool {
+	c, err := l.plan(request, signature{action: o.ID, agent: o.Agent})
+	if err != nil {
+		return o.Compared != ""
+	}
+	return o.Compared != action.Hash([]byte(c.compared))
+}
+
+// keepUp finishes the commits of processes that died, and pulls: at once if another process has written a rule.
+func (l *Library) keepUp(ctx context.Context) {
+	var pulled time.Time
+	writes := 0
+	for {
+		due := l.repo.Interrupted()
+		if l.options.Remote != nil {
+			count, err := l.options.Actions.Successes(ctx, ProposeTool, RetireTool)
+			if err == nil && count != writes {
+				writes, due = count, true
+			}
+			due = due || time.Since(pulled) > pullEvery
+		} else if l.trouble.Load() != nil {
+			due = true
+		}
+		if due {
+			patience, cancel := context.WithTimeout(ctx, pullPatience)
+			l.noteTrouble(l.catchUp(patience))
+			cancel()
+			pulled = time.Now()
+			l.nudge()
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(scanEvery):
+		}
+	}
+}
+
+func (l *Library) catchUp(ctx context.Context) error {
+	tx, err := l.repo.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.End()
+	return tx.Pull(ctx)
+}
+
+func (l *Library) noteTrouble(err error) {
+	if err == nil {
+		l.trouble.Store(nil)
+	} else {
+		l.trouble.Store(&Problem{Reason: "The library may be out of date: " + err.Error() + "."})
+	}
+}

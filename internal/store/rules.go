@@ -1,0 +1,29 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/yesonce/yesonce/internal/action"
+)
+
+// Outlines returns a tool's newest actions in one state, with little more than their ids and hashes.
+// It is cheap enough to ask at every submit.
+func (s *Store) Outlines(ctx context.Context, tool string, state action.State, limit int) ([]action.Outline, error) {
+	return collect(ctx, s, func(row pgx.CollectableRow) (action.Outline, error) {
+		var o action.Outline
+		var ending []byte
+		if err := row.Scan(&o.ID, &o.Agent, &o.Fingerprint, &o.Compared, &ending); err != nil {
+			return o, err
+		}
+		return o, decode(ending, &o.Ending)
+	}, `SELECT a.id, a.agent, r.fingerprint, coalesce(r.details->>'compared', ''), a.ending`+currentActions+
+		`WHERE r.tool = $1 AND a.state = $2 AND NOT a.erased ORDER BY r.action_id DESC LIMIT $3`,
+		pgx.QueryExecModeCacheDescribe, tool, string(state), limit)
+}
+
+// Successes counts the actions of these tools that have succeeded.
+func (s *Store) Successes(ctx context.Context, tools ...string) (int, error) {
+	return one(ctx, s, pgx.RowTo[int], `SELECT count(*)`+currentActions+`WHERE r.tool = ANY ($1) AND a.state = 'succeeded'`, tools)
+}
