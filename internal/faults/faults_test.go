@@ -1,0 +1,40 @@
+//go:build faults && unix
+
+package faults
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/yesonce/yesonce/internal/app/bintest"
+)
+
+var (
+	seed    = flag.Uint64("seed", 1, "fixes the actions, the conduct of targets and reviewers, and the order of the faults")
+	actions = flag.Int("actions", 400, "the least number of actions")
+	faults  = flag.Int("faults", len(everyFault()), "the number of faults; by default, each once")
+)
+
+func TestPromisesHoldThroughFaults(t *testing.T) {
+	p := plan{seed: *seed, intents: *actions, faults: *faults, tools: everyTool, deck: everyFault(), settling: 2 * time.Minute}
+	c := check(startRig(t, startPostgres(t), bintest.Path(t)).run(p))
+	fmt.Println(c.summary(p))
+	if len(c.violations) > 0 {
+		t.Error("\n" + c.report())
+	}
+	if len(c.actions) < p.intents {
+		t.Errorf("only %d of %d actions were made", len(c.actions), p.intents)
+	}
+	// A gate that does nothing breaks no promise.
+	done := map[string]bool{}
+	for _, s := range c.stories {
+		done[s.Tool] = done[s.Tool] || s.ending() == "succeeded"
+	}
+	for _, tool := range p.tools {
+		if !done[tool] {
+			t.Errorf("no action of the tool %s succeeded by itself", tool)
+		}
+	}
+}

@@ -1,0 +1,156 @@
+//go:build faults && unix
+
+package faults
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// patch replaces one expression in a file below internal/. The anchor is before+right, and must occur exactly once.
+type patch struct {
+	file, before, right, wrong string
+}
+
+// mutant is a deliberate fault in the gate, and a run in which the checker must catch it.
+type mutant struct {
+	name string
+	patch
+	breaks rule
+	tools  []string
+	deck   []fault
+}
+
+var killAfterEffect = aimed(kill, stepSend, unanswered)
+
+var mutants = []mutant{
+	{
+		"asks nobody", patch{"gate/revise.go", "case ", "ruling.Verdict == action.Allow", "true"},
+		needsYes, []string{"idempotent"}, killAfterEffect,
+	},
+	{
+		"ignores a changed preview", patch{"gate/start.go", "", "preview.ComparedHash() != r.Compared", "false"},
+		asShown, []string{"idempotent_preview"}, killAfterEffect,
+	},
+	{
+		"sends again after a crash", patch{"worker/recover.go", "", "cmp.Or(d.DoubtedAt, a.Now)", "d.DoubtedAt"},
+		atMostOnce, []string{"http"}, killAfterEffect,
+	},
+	{
+		"takes a lost answer for a refusal", patch{"worker/settle.go", "", "verdict == executor.NeverApplied", "verdict == executor.Unknown"},
+		neverLies, []string{"http"}, killAfterEffect,
+	},
+	{
+		"takes a broken connection for a commit", patch{"store/save.go", "return ", "classify(err)", "map[bool]error{false: classify(err)}[classify(err) == err]"},
+		nothingLost, []string{"idempotent"}, aimed(drop, stepSubmit, onItsWay),
+	},
+	{
+		"records no event for an accept", patch{"gate/decide.go", "", "a.Record", "func(string, action.EventType, action.Data) { a.Touch() }"},
+		hasEvent, []string{"idempotent"}, killAfterEffect,
+	},
+	{
+		"does not hold a target", patch{"store/save.go", "", "a.Dispatch.HoldsTarget", "false"},
+		oneAtATime, []string{"idempotent_preview"}, killAfterEffect,
+	},
+	{
+		"skips an event between pages", patch{"gate/feed.go", "", "page.Events[limit].Position", "page.Events[limit].Position + 1"},
+		feedComplete, []string{"idempotent"}, killAfterEffect,
+	},
+	{
+		"never takes over from a dead process", patch{"worker/recover.go", "|| ", "!d.Due(a.Now)", "d.InFlight || !d.Due(a.Now)"},
+		nothingStuck, []string{"idempotent"}, killAfterEffect,
+	},
+	{
+		"asks a person about a sql write", patch{"worker/settle.go", "", "r.SafeResend", "false"},
+		unaided, []string{"sql"}, aimed(drop, stepSQLCommit, unanswered),
+	},
+}
+
+// The mutants share one binary, since a build costs more than a run. The name under which it is started chooses one.
+const switchSource = `package %s
+
+import (
+	"os"
+	"path/filepath"
+)
+
+func mutated[T any](name string, wrong, right T) T {
+	if filepath.Base(os.Args[0]) == name {
+		return wrong
+	}
+	return right
+}
+`
+
+func TestCheckerCatchesDeliberateFaultsInTheGate(t *testing.T) {
+	binary, postgres := buildMutants(t), startPostgres(t)
+	for _, m := range mutants {
+		t.Run(m.name, func(t *testing.T) {
+			t.Parallel()
+			named := filepath.Join(filepath.Dir(binary), m.name)
+			if err := os.Link(binary, named); err != nil {
+				t.Fatal(err)
+			}
+			p := plan{seed: *seed, intents: 100, faults: 4, tools: m.tools, deck: m.deck, settling: 3 * time.Second}
+			c := check(startRig(t, postgres, named).run(p))
+			caught := slices.DeleteFunc(slices.Clone(c.violations), func(v violation) bool { return v.rule != m.breaks })
+			if len(caught) == 0 {
+				t.Fatalf("the checker found no violation of %q\n%s%s", m.breaks, c.summary(p), c.report())
+			}
+			t.Logf("%d violations of %q, such as: %s", len(caught), m.breaks, caught[0].what)
+		})
+	}
+}
+
+// buildMutants builds the gate with every patch, by an overlay that leaves the source as it is.
+func buildMutants(t *testing.T) string {
+	dir := t.TempDir()
+	overlay := map[string]string{}
+	for path, source := range patchedSources(t) {
+		overlay[path] = filepath.Join(dir, fmt.Sprint(len(overlay), ".go"))
+		writeFile(t, overlay[path], []byte(source))
+	}
+	listing, _ := json.Marshal(map[string]any{"Replace": overlay})
+	writeFile(t, filepath.Join(dir, "overlay.json"), listing)
+
+	binary := filepath.Join(dir, "yesonce")
+	build := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-ldflags=-s",
+		"-overlay", filepath.Join(dir, "overlay.json"), "-o", binary, "../../cmd/yesonce")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("the patched gate does not build; bring the patches up to date: %v\n%s", err, output)
+	}
+	return binary
+}
+
+func patchedSources(t *testing.T) map[string]string {
+	sources := map[string]string{}
+	for _, m := range mutants {
+		path, err := filepath.Abs(filepath.Join("..", m.file))
+		if _, read := sources[path]; !read && err == nil {
+			var source []byte
+			source, err = os.ReadFile(path)
+			sources[path] = string(source)
+		}
+		anchor := m.before + m.right
+		if found := strings.Count(sources[path], anchor); err != nil || found != 1 {
+			t.Fatalf("the patch %q no longer applies: %s has %q %d times, not once (%v)", m.name, m.file, anchor, found, err)
+		}
+		sources[path] = strings.Replace(sources[path], anchor, fmt.Sprintf("%smutated(%q, %s, %s)", m.before, m.name, m.wrong, m.right), 1)
+		directory := filepath.Dir(path)
+		sources[filepath.Join(directory, "mutated.go")] = fmt.Sprintf(switchSource, filepath.Base(directory))
+	}
+	return sources
+}
+
+func writeFile(t *testing.T, path string, content []byte) {
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
