@@ -20,10 +20,12 @@ const intentsPerTarget = 8
 // intent is one write that an agent wants done, and how the agent goes about it.
 type intent struct {
 	args
-	tool, agent string
-	// Each is a share of the intents.
-	drafts, doubles, forgetsKey, cancels bool
-	hesitation                           time.Duration
+	tool, agent     string
+	drafts, cancels bool
+	doubles         bool // submits twice at once under its key
+	forgetsKey      bool // submits again under a new key
+	panics          bool // does so if an answer is lost
+	hesitation      time.Duration
 }
 
 func deduplicates(tool string) bool {
@@ -38,7 +40,7 @@ func newIntent(seed uint64, number int, tools []string) intent {
 	in := intent{
 		args: args{Intent: number, Amount: 1, Accepts: 1, Conduct: sound},
 		tool: oneOf(random, tools...), agent: oneOf(random, "agent-1", "agent-2"),
-		drafts: chance(8), doubles: chance(15), forgetsKey: chance(10), cancels: chance(4),
+		drafts: chance(8), doubles: chance(15), forgetsKey: chance(10), panics: chance(50), cancels: chance(4),
 		hesitation: oneOf(random, 0, 20, 100, 300, time.Duration(1500)) * time.Millisecond,
 	}
 	if chance(25) {
@@ -79,7 +81,11 @@ func (r *rig) pursue(ctx context.Context, in intent) {
 	if in.forgetsKey {
 		again(in.key(2), in.hesitation)
 	}
-	r.submit(ctx, in, in.key(1), sync.OnceFunc(func() { again(in.key(3), 0) }))
+	var onRetry func()
+	if in.panics {
+		onRetry = sync.OnceFunc(func() { again(in.key(3), 0) })
+	}
+	r.submit(ctx, in, in.key(1), onRetry)
 	r.askHappened(ctx, in)
 }
 
@@ -106,7 +112,7 @@ func (r *rig) submit(ctx context.Context, in intent, key string, onRetry func())
 			r.runAsCaller(ctx, a)
 		}
 		a = r.ask(ctx, in.agent, nil, func(ctx context.Context, c *api.Client) (*api.Action, error) {
-			return c.Wait(ctx, id, firstPatience*3/4)
+			return c.Wait(ctx, id, longestWait)
 		})
 	}
 }

@@ -9,35 +9,49 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/yesonce/yesonce/api"
 )
 
-// firstPatience is short of a freeze, so that a retry often overtakes a request that is still alive.
-const firstPatience = time.Second
+// longestWait is how long an agent has the gate hold an answer.
+const longestWait = time.Second
+
+// impatience is how long a client waits for an answer. On a quick machine that is short of a freeze, so a retry often
+// overtakes a request that is still alive. On a busy one it grows, or the retries alone would bring all work to a halt.
+type impatience struct{ extra atomic.Int64 }
+
+func (i *impatience) limit() time.Duration { return longestWait*5/4 + time.Duration(i.extra.Load()) }
+
+// learn settles where about one request in fifty times out.
+func (i *impatience) learn(timedOut bool) {
+	if timedOut {
+		i.extra.Add(int64(50 * time.Millisecond))
+	} else if i.extra.Load() > 0 {
+		i.extra.Add(-int64(time.Millisecond))
+	}
+}
 
 // insist makes a request of one process after another, until one gives an answer other than "unavailable".
 // onRetry, which may be nil, is called before each repeat. asked is when the try that was answered began.
 func insist[T any](ctx context.Context, r *rig, who string, onRetry func(), request func(context.Context, *api.Client) (T, error)) (_ T, asked time.Time, _ error) {
-	for patience := firstPatience; ; {
+	for {
 		if p := r.nodes[rand.IntN(nodeCount)].current(); p != nil {
-			try, cancel := context.WithTimeout(ctx, patience)
+			try, cancel := context.WithTimeout(ctx, r.impatience.limit())
 			asked = time.Now()
 			value, err := request(try, api.New(p.url, r.tokens[who], api.WithRetryFor(0)))
 			cancel()
+			r.impatience.learn(errors.Is(err, context.DeadlineExceeded))
 			problem, refused := errors.AsType[*api.Problem](err)
 			if err == nil || refused && problem.Status != http.StatusServiceUnavailable {
 				return value, asked, err
-			}
-			if errors.Is(err, context.DeadlineExceeded) {
-				patience *= 2
 			}
 			if onRetry != nil {
 				onRetry()
 			}
 		}
-		if !pause(ctx, 50*time.Millisecond) {
+		if !pause(ctx, rand.N(200*time.Millisecond)) {
 			return *new(T), asked, ctx.Err()
 		}
 	}

@@ -43,11 +43,12 @@ type rig struct {
 	// The gate's database and the sql target's.
 	database, targetDatabase string
 
-	nodes   []*node
-	world   *world
-	traps   *traps
-	tokens  map[string]string
-	history *history
+	nodes      []*node
+	world      *world
+	traps      *traps
+	tokens     map[string]string
+	history    *history
+	impatience impatience
 	// evidence is a directory of logs, which is kept if the test fails.
 	evidence string
 	stop     func()
@@ -106,12 +107,14 @@ func (r *rig) connect(ctx context.Context, n *node, shell *bintest.Shell, binary
 	n.http, n.database, n.sqlWrite = newLink(t, targets.Addr().String()), newLink(t, r.postgres.Addr), newLink(t, r.postgres.Addr)
 	own := wiretap{traps: r.traps, node: n, own: true}.listen(ctx, t, n.database.address)
 	target := wiretap{traps: r.traps, node: n}.listen(ctx, t, n.sqlWrite.address)
+	// After each kill the pool fills again, and a new connection costs Postgres more than many actions do.
+	database := databaseURL(own, r.database) + "&pool_max_conns=4"
 	configuration, err := filepath.Abs("testdata/yesonce.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
 	return func() *exec.Cmd {
-		cmd := shell.Command(binary, "serve", "--listen", "127.0.0.1:0", "--config", configuration, "--database-url", databaseURL(own, r.database))
+		cmd := shell.Command(binary, "serve", "--listen", "127.0.0.1:0", "--config", configuration, "--database-url", database)
 		cmd.Env = append(slices.Clip(cmd.Env), "TARGET=http://"+n.http.address, "TARGET_DATABASE="+databaseURL(target, r.targetDatabase))
 		return cmd
 	}
