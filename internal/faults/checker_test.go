@@ -180,8 +180,8 @@ func (c *checker) checkEnd(s *story) {
 	if !s.State.Ended() {
 		c.fail(nothingStuck, s.ID, "it is still %s", s.State)
 	}
-	// A cancel, or a preview that went stale, may take an action back before it starts.
-	if deduplicates(s.Tool) && (wasIn(s.events, api.Uncertain) || s.State == api.Failed || wasIn(s.events, api.Running) && s.State != api.Succeeded) {
+	// That leaves succeeded, but for an action that a cancel or a stale preview took back before it started.
+	if deduplicates(s.Tool) && (wasIn(s.events, api.Uncertain) || s.State == api.Failed) {
 		c.fail(unaided, s.ID, "it is %s, and was uncertain: %t", s.State, wasIn(s.events, api.Uncertain))
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/yesonce/yesonce/internal/app/bintest"
 )
@@ -18,7 +17,7 @@ var (
 )
 
 func TestPromisesHoldThroughFaults(t *testing.T) {
-	p := plan{seed: *seed, intents: *actions, faults: *faults, tools: everyTool, deck: everyFault(), settling: 2 * time.Minute}
+	p := plan{seed: *seed, agents: 48, intents: *actions, faults: *faults, tools: everyTool, deck: everyFault(), settling: settling}
 	c := check(startRig(t, startPostgres(t), bintest.Path(t)).run(p))
 	fmt.Println(c.summary(p))
 	if len(c.violations) > 0 {

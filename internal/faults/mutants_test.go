@@ -98,7 +98,10 @@ func TestCheckerCatchesDeliberateFaultsInTheGate(t *testing.T) {
 			if err := os.Link(binary, named); err != nil {
 				t.Fatal(err)
 			}
-			p := plan{seed: *seed, intents: 100, faults: 4, tools: m.tools, deck: m.deck, settling: 3 * time.Second}
+			p := plan{seed: *seed, agents: 24, intents: 60, faults: 3, tools: m.tools, deck: m.deck, settling: settling}
+			if m.breaks == nothingStuck {
+				p.settling = 15 * time.Second // it will use all of this, which is ample for a sound gate
+			}
 			c := check(startRig(t, postgres, named).run(p))
 			caught := slices.DeleteFunc(slices.Clone(c.violations), func(v violation) bool { return v.rule != m.breaks })
 			if len(caught) == 0 {

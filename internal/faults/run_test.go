@@ -15,7 +15,8 @@ import (
 	"github.com/yesonce/yesonce/api"
 )
 
-const agentsAtOnce = 48
+// settling is generous because the machine may be busy. A sound gate needs seconds.
+const settling = 2 * time.Minute
 
 // everyTool lists the tools of testdata/yesonce.yaml.
 var everyTool = []string{
@@ -25,6 +26,7 @@ var everyTool = []string{
 // plan is what a run does. It goes on until it has had both its intents and its faults.
 type plan struct {
 	seed            uint64
+	agents          int // how many intents are under way at once
 	intents, faults int
 	tools           []string
 	deck            []fault
@@ -53,7 +55,7 @@ func (r *rig) run(p plan) *record {
 
 	var begun atomic.Int64
 	var calm atomic.Bool
-	for range agentsAtOnce {
+	for range p.agents {
 		agents.Go(func() {
 			for ctx.Err() == nil && (!calm.Load() || begun.Load() < int64(p.intents)) {
 				r.pursue(ctx, newIntent(p.seed, int(begun.Add(1)), p.tools))
@@ -71,7 +73,7 @@ func (r *rig) run(p plan) *record {
 		clients.Go(func() {
 			// About intents that are just over, under way, or about to begin.
 			for pause(ctx, 50*time.Millisecond) {
-				r.askHappened(ctx, newIntent(p.seed, max(1, int(begun.Load())+4-rand.IntN(2*agentsAtOnce)), p.tools))
+				r.askHappened(ctx, newIntent(p.seed, max(1, int(begun.Load())+4-rand.IntN(2*p.agents)), p.tools))
 			}
 		})
 	}
