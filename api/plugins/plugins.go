@@ -1,0 +1,40 @@
+// Package plugins owns the plug-ins for coding agents that have no command hooks. Each passes its host's events to
+// `yesonce hook`, so the logic exists once.
+package plugins
+
+import (
+	"bytes"
+	"embed"
+	"encoding/json"
+	"fmt"
+)
+
+//go:embed hook.js opencode.js pi.js dsh.js
+var sources embed.FS
+
+// Settings say how a plug-in runs the hook.
+type Settings struct {
+	Argv      []string `json:"argv"`
+	Tools     string   `json:"tools"` // a regular expression for the whole name of a tool
+	TimeoutMS int64    `json:"timeoutMs"`
+}
+
+// Source returns a host's plug-in as one JavaScript module that imports only from Node's own library.
+func Source(host string, settings Settings) ([]byte, error) {
+	adapter, err := sources.ReadFile(host + ".js")
+	if err != nil {
+		return nil, err
+	}
+	shared, err := sources.ReadFile("hook.js")
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.MarshalIndent(settings, "", "  ")
+	if err != nil {
+		return nil, err
+	}
+	// OpenCode takes every export of a file for a plug-in.
+	shared = bytes.ReplaceAll(shared, []byte("\nexport "), []byte("\n"))
+	_, adapter, _ = bytes.Cut(adapter, []byte(`from "./hook.js";`))
+	return fmt.Appendf(nil, "const settings = %s;\n\n%s%s", encoded, shared, adapter), nil
+}

@@ -1,0 +1,102 @@
+// Package hook owns the hook that a coding agent runs before and after a tool call: it holds the call until the
+// gate has its yes, claims it, and reports the outcome that the host gives.
+package hook
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"time"
+
+	"github.com/yesonce/yesonce/api"
+	"github.com/yesonce/yesonce/internal/caller"
+)
+
+const (
+	// Overrun is the most that a hook takes beyond its wait. A host's own timeout must be longer, since it fails open.
+	Overrun = answerGrace + unwindTime
+	// AfterTime is the most that the hook after a call takes.
+	AfterTime = reportFor + unwindTime
+
+	answerGrace = 10 * time.Second
+	reportFor   = 30 * time.Second
+	unwindTime  = 3 * time.Second
+)
+
+// Hook answers one event of a host.
+type Hook struct {
+	Host    Host
+	Match   *regexp.Regexp // the calls to gate
+	Preview string         // a shell line
+	Wait    time.Duration
+	// Connect is called only for a gated call, so that other calls need neither a token nor a gate.
+	Connect func() (*api.Client, error)
+}
+
+// Run reads one event and writes the answer. After an error, the process must exit with 2.
+func (h Hook) Run(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
+	signals, release := caller.CatchSignals()
+	defer release()
+	ctx, stop := caller.UntilSignal(ctx, signals)
+
+	err := h.respond(ctx, stdin, stdout)
+	if interruption := stop(); interruption != nil && err != nil {
+		return fmt.Errorf("%w: %w", interruption, err)
+	}
+	return err
+}
+
+func (h Hook) respond(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
+	until := time.Now().Add(h.Wait)
+	e, err := within(ctx, answerGrace, func(context.Context) (*event, error) { return readEvent(stdin) })
+	if err != nil {
+		return fmt.Errorf("reading the host's event: %w", err)
+	}
+	var reply answer
+	if e.Name == beforeCall {
+		reply, err = within(ctx, time.Until(until)+answerGrace, func(ctx context.Context) (answer, error) { return h.before(ctx, e, until) })
+		if err != nil {
+			return fmt.Errorf("this call is blocked, and has not run. Tell the user; do not work around it. The cause: %w", err)
+		}
+	} else if reply, err = within(ctx, reportFor, func(ctx context.Context) (answer, error) { return h.after(ctx, e) }); err != nil {
+		return fmt.Errorf("this call has run, so do not repeat it. Its outcome could not be reported: %w", err)
+	}
+	return h.Host.write(stdout, reply)
+}
+
+// within turns a panic, a hang and an ended ctx into errors.
+func within[T any](ctx context.Context, limit time.Duration, step func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer came within %s", limit.Round(time.Second)))
+	defer cancel()
+	type outcome struct {
+		value T
+		err   error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		var o outcome
+		defer func() {
+			if cause := recover(); cause != nil {
+				o.err = fmt.Errorf("internal error: %v", cause)
+			}
+			done <- o
+		}()
+		o.value, o.err = step(ctx)
+	}()
+
+	var o outcome
+	select {
+	case o = <-done:
+	case <-ctx.Done():
+		select { // time to end a preview, or to give back a claim
+		case o = <-done:
+		case <-time.After(unwindTime):
+			o.err = ctx.Err()
+		}
+	}
+	if o.err != nil && ctx.Err() != nil {
+		o.err = context.Cause(ctx)
+	}
+	return o.value, o.err
+}

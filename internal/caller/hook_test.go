@@ -1,0 +1,181 @@
+//go:build unix
+
+package caller_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/yesonce/yesonce/api"
+	"github.com/yesonce/yesonce/internal/app/bintest"
+	"github.com/yesonce/yesonce/internal/caller/callertest"
+)
+
+const forcePush = `{"command": "git push -f", "description": "Push it", "timeout": 5000}`
+
+var eventFiles atomic.Int64
+
+// hookLine is a shell line that gives the hook one event about a call. more holds further members of the event.
+func hookLine(d *callertest.Desk, args, name, input, more string) string {
+	file := d.WriteFile(fmt.Sprint("event", eventFiles.Add(1)), fmt.Sprintf(
+		`{"hook_event_name": %q, "session_id": "s", "tool_use_id": "call", "cwd": %q, "tool_name": "Bash", "tool_input": %s%s}`, name, d.Dir, input, more))
+	return fmt.Sprintf("exec yesonce hook %s <%s", args, file)
+}
+
+func before(d *callertest.Desk, args, input string) bintest.Result {
+	return d.Paste(hookLine(d, args, "PreToolUse", input, ""))
+}
+
+func wantAnswer(t *testing.T, got bintest.Result, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if got.Code != 0 || !json.Valid([]byte(got.Stdout)) || !strings.Contains(got.Stdout, part) {
+			t.Fatalf("want an answer with %s, got %+v", part, got)
+		}
+	}
+}
+
+const denied, allowed = `"permissionDecision":"deny"`, `"permissionDecision":"allow"`
+
+func TestAHookedCallWaitsJoinsAndIsLetThroughOnce(t *testing.T) {
+	t.Parallel()
+	d := callertest.New(t, "")
+	wantAnswer(t, before(d, "claude-code --wait 0s --preview 'echo state'", forcePush), denied, "not a refusal")
+	shown := d.Accept()
+	if want := fmt.Sprintf(`{"command":"git push -f","cwd":%q}`, d.Dir); shown.Tool != "Bash" || string(shown.Args) != want || shown.Reason != "Push it" || shown.Preview.Text != "state\n" {
+		t.Errorf("shown: %+v", shown)
+	}
+	reworded := `{"command": "git push -f", "description": "Try again", "timeout": 9000}`
+	first := before(d, "claude-code --preview 'echo state'", reworded)
+	if wantAnswer(t, first, allowed); strings.Contains(first.Stdout, "updatedInput") {
+		t.Errorf("an unedited call was changed: %s", first.Stdout)
+	}
+	wantAnswer(t, before(d, "claude-code", reworded), denied, "not started again")
+
+	wantExit(t, d.Paste(hookLine(d, "claude-code", "PostToolUse", reworded, `, "tool_response": {"stdout": "forced", "stderr": ""}`)), 0, "")
+	if a := d.Newest(api.Succeeded); a.Result.Output != "forced" || len(d.Actions()) != 1 {
+		t.Errorf("%+v", a.Result)
+	}
+	wantAnswer(t, before(d, "claude-code --wait 0s", forcePush), denied)
+	if d.Newest(api.Pending).RepeatOf == nil {
+		t.Error("the same call after its result is not a repeat")
+	}
+	d.Reject("Once is enough")
+	wantAnswer(t, before(d, "codex", forcePush), denied, "Once is enough")
+}
+
+func TestTheOutcomeIsNoMoreThanTheHostSays(t *testing.T) {
+	t.Parallel()
+	d := callertest.New(t, "")
+	d.AcceptAll()
+	for _, c := range []struct {
+		host, event, more string
+		happened          api.Happened
+		output            string
+	}{
+		{"claude-code", "PostToolUseFailure", `"error": "Exit code 3\nrefused"`, api.Maybe, "refused"},
+		{"claude-code", "PostToolUse", `"tool_response": {"stdout": "half", "interrupted": true}`, api.Maybe, "half"},
+		{"claude-code", "PostToolUse", `"tool_response": {"stdout": "", "backgroundTaskId": "b1"}`, api.Maybe, "does not say"},
+		{"codex", "PostToolUse", `"tool_response": "Exit code: 0"`, api.Maybe, "does not say"},
+		{"pi", "PostToolUse", `"tool_response": {"status": "succeeded", "output": "pushed"}`, api.Yes, "pushed"},
+	} {
+		wantExit(t, before(d, c.host, forcePush), 0, "")
+		id := d.Newest(api.Running).ID
+		wantExit(t, d.Paste(hookLine(d, c.host, c.event, forcePush, ", "+c.more)), 0, "")
+		a, err := d.Reviewer.Get(t.Context(), id)
+		d.Must(err)
+		if !a.State.Ended() || a.Happened != c.happened || !strings.Contains(a.Result.Output, c.output) {
+			t.Errorf("%s %s: %s, %s, %+v", c.host, c.more, a.State, a.Happened, a.Result)
+		}
+	}
+}
+
+func TestAnEditIsCarriedOrElseTheCallIsBlocked(t *testing.T) {
+	t.Parallel()
+	d := callertest.New(t, "")
+	edit := func(host string, changes map[string]any) bintest.Result {
+		before(d, host+" --wait 0s", forcePush)
+		d.Edit(changes)
+		d.Accept()
+		return before(d, host, forcePush)
+	}
+	for _, host := range []string{"claude-code", "codex"} {
+		wantAnswer(t, edit(host, map[string]any{"command": "git push"}), allowed, `"updatedInput":{"command":"git push","description":"Push it","timeout":5000}`)
+		wantAnswer(t, d.Paste(hookLine(d, host, "PostToolUse", `{"command": "git push"}`, "")), "What ran was: git push")
+	}
+	for host, changes := range map[string]map[string]any{"dsh": {"command": "git push"}, "codex": {"cwd": "/elsewhere"}} {
+		wantAnswer(t, edit(host, changes), denied, "Nothing ran")
+		if a := d.Actions()[0]; a.State != api.Failed || a.Happened != api.No {
+			t.Errorf("%s: %s, %s", host, a.State, a.Happened)
+		}
+	}
+}
+
+func TestOutsideAShellTheShownInputIsWhatRuns(t *testing.T) {
+	t.Parallel()
+	d := callertest.New(t, "")
+	before(d, `claude-code --wait 0s --match '"id":9007'`, `{"id": 9007199254740993, "cwd": "own", "description": "Shown"}`)
+	if a := d.Accept(); string(a.Args) != fmt.Sprintf(`{"cwd":"own","host_cwd":%q,"id":9007199254740993}`, d.Dir) {
+		t.Errorf("args: %s", a.Args)
+	}
+	wantAnswer(t, before(d, "claude-code", `{"id": 9007199254740993, "cwd": "own", "description": "Never shown"}`),
+		`"updatedInput":{"cwd":"own","description":"Shown","id":9007199254740993}`)
+}
+
+func TestAnUnmatchedCallNeedsNoGate(t *testing.T) {
+	t.Parallel()
+	d := &callertest.Desk{Shell: bintest.NewShell(t)}
+	for host, want := range map[string]string{"claude-code": "", "codex": "{}\n"} {
+		for _, event := range []string{"PreToolUse", "PostToolUse"} {
+			if got := d.Paste(hookLine(d, host+" --match 'Push it'", event, forcePush, "")); got.Code != 0 || got.Stdout != want {
+				t.Errorf("%s %s: %+v", host, event, got)
+			}
+		}
+	}
+}
+
+func TestEveryErrorInAHookBlocks(t *testing.T) {
+	t.Parallel()
+	d := callertest.New(t, "")
+	for args, cause := range map[string]string{
+		"codex --mtach x": "unknown flag", "codex --wait soon": "invalid", "codex --wait -1s": "negative", "codex --match '('": "--match",
+		"cursor": "no host", "": "usage", "codex extra": "usage", "codex --token wrong": "unauthenticated", "codex --url nonsense": "not the URL",
+		"codex --preview false": "preview",
+	} {
+		wantExit(t, before(d, args, forcePush), 2, cause)
+	}
+	for _, input := range []string{`"text"`, `null`, `{"command": "ls", "command": "rm -r x"}`, `{"command":`} {
+		wantExit(t, before(d, "claude-code", input), 2, "yesonce:")
+	}
+	wantExit(t, d.Paste(hookLine(d, "codex", "Stop", forcePush, "")), 2, "hook_event_name")
+	wantExit(t, d.Run("hook", "codex"), 2, "standard input")
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
+		wantExit(t, before(d, fmt.Sprintf("codex --preview 'kill -%d $PPID; sleep 60'", signal), forcePush), 2, "signal")
+	}
+	d.Gate.Stop()
+	wantExit(t, before(d, "claude-code", forcePush), 2, "no answer from the gate")
+}
+
+func TestTheCommandThatSetupWritesWorksAndBlocksWithoutItsBinary(t *testing.T) {
+	t.Parallel()
+	d := callertest.New(t, "")
+	printed := d.Output("setup", "codex", "--project", "--wait", "0s")
+	d.Output("setup", "codex", "--project", "--wait", "0s", "--write")
+	if written := d.Read(".codex/hooks.json"); written != printed+"\n" {
+		t.Fatalf("printed %s\nwrote %s", printed, written)
+	}
+	var settings struct {
+		Hooks map[string][]struct{ Hooks []struct{ Command string } }
+	}
+	d.Must(json.Unmarshal([]byte(printed), &settings))
+	call := func(setting, command string) bintest.Result {
+		return d.Paste(fmt.Sprintf(`echo '{"tool_name": "Bash", "tool_input": {"command": %q}}' | (%s %s)`, command, setting, settings.Hooks["PreToolUse"][0].Hooks[0].Command))
+	}
+	wantAnswer(t, call("", "git status"), "{}")
+	wantAnswer(t, call("", "git push --force"), denied)
+	wantExit(t, call("PATH=/nowhere", "git push --force"), 2, "not found")
+}

@@ -1,0 +1,129 @@
+package setup
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/yesonce/yesonce/internal/caller/hook"
+)
+
+const usersSettings = `{
+	"permissions": {"allow": ["Bash(ls:*)", "a&b<c>"]},
+	"hooks": {
+		"PreToolUse": [{"matcher": "Bash", "hooks": [
+			{"type": "command", "command": "audit.sh", "custom": 9007199254740993},
+			{"type": "command", "command": "/old/yesonce hook claude-code --match old"}
+		]}],
+		"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]
+	},
+	"model":   "caf\u00e9"
+}
+`
+
+// write runs setup on a file with this text, and returns what the file then holds.
+func write(t *testing.T, host, name, text string) (string, error) {
+	t.Helper()
+	found, err := hook.FindHost(host)
+	must(t, err)
+	dir := t.TempDir()
+	t.Setenv(layouts[host].variable, dir)
+	path := filepath.Join(dir, name)
+	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	changes, _, err := Plan(Options{Host: found, Program: "/opt/my tools/yesonce", Match: "it's", Wait: 9 * time.Minute})
+	must(t, err)
+	change := changes[len(changes)-1]
+	if _, err = change.Write(); err == nil {
+		if changed, err := change.Write(); changed || err != nil {
+			t.Errorf("a second write: changed %t, %v", changed, err)
+		}
+	}
+	written, readErr := os.ReadFile(path)
+	must(t, readErr)
+	return string(written), err
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSettingsAreMergedAndTheRestIsKept(t *testing.T) {
+	got, err := write(t, "claude-code", "settings.json", usersSettings)
+	must(t, err)
+	head, _, _ := strings.Cut(usersSettings, `"hooks"`)
+	if !strings.HasPrefix(got, head) || !strings.HasSuffix(got, "\t},\n\t\"model\":   \"caf\\u00e9\"\n}\n") || !strings.Contains(got, "9007199254740993") {
+		t.Errorf("the rest was not kept:\n%s", got)
+	}
+	var settings struct{ Hooks map[string][]group }
+	must(t, json.Unmarshal([]byte(got), &settings))
+	before := settings.Hooks["PreToolUse"]
+	want := handler{"command", `'/opt/my tools/yesonce' hook claude-code --wait 9m0s --match 'it'\''s' || exit 2`, 600, "block"}
+	if len(before) != 2 || before[0].Hooks[0] != want || len(before[1].Hooks) != 1 || before[1].Hooks[0].Command != "audit.sh" || len(settings.Hooks) != 4 {
+		t.Errorf("hooks: %+v", settings.Hooks)
+	}
+}
+
+func TestSettingsAsPeopleSaveThemAreReadLikeCleanOnes(t *testing.T) {
+	clean, err := write(t, "codex", "hooks.json", usersSettings)
+	must(t, err)
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(usersSettings)
+	must(t, err)
+	crlf := strings.NewReplacer("\n", "\r\n").Replace
+	for text, want := range map[string]string{"\uFEFF" + usersSettings: clean, wide: clean, crlf(usersSettings): crlf(clean)} {
+		if got, err := write(t, "codex", "hooks.json", text); got != want || err != nil {
+			t.Errorf("%.20q: %v\n%s", text, err, got)
+		}
+	}
+	for _, text := range []string{"", " \n", "{}", `{"a":1}`, `{"hooks":null}`, `{"hooks":{"PreToolUse":[7,{"hooks":3}]}}`} {
+		if got, err := write(t, "codex", "hooks.json", text); err != nil || !json.Valid([]byte(got)) || strings.Count(got, "hook codex") != 2 {
+			t.Errorf("%q: %v\n%s", text, err, got)
+		}
+	}
+}
+
+func TestAFileThatCannotBeMergedIsLeftAlone(t *testing.T) {
+	for _, c := range []struct{ host, name, text, cause string }{
+		{"codex", "hooks.json", "{\n// mine\n}", "line 2 is not plain JSON"},
+		{"codex", "hooks.json", `[]`, "one JSON object"},
+		{"codex", "hooks.json", `{"hooks": []}`, "must be an object"},
+		{"codex", "hooks.json", `{"hooks": {"PreToolUse": {}}}`, "must be a list"},
+		{"codex", "hooks.json", `{"hooks": {}, "hooks": {}}`, "hooks"},
+		{"pi", "extensions/yesonce.js", "// mine", "did not write it"},
+		{"dsh", "cordis.patch.yml", "[{id: a}]", "YAML list"},
+	} {
+		if got, err := write(t, c.host, c.name, c.text); got != c.text || err == nil || !strings.Contains(err.Error(), c.cause) {
+			t.Errorf("%q: %v\n%s", c.text, err, got)
+		}
+	}
+}
+
+func TestThePatchFileGainsOneEntry(t *testing.T) {
+	const mine = "# mine\n- id: web\n  config:\n    port: !!js ctx.port ?? 3080"
+	for text, keeps := range map[string]string{"": "", "# empty\n[]\n": "# empty\n", mine: mine + "\n"} {
+		if got, err := write(t, "dsh", "cordis.patch.yml", text); err != nil || !strings.HasPrefix(got, keeps) || strings.Count(got, "id: yesonce") != 1 {
+			t.Errorf("%q: %v\n%s", text, err, got)
+		}
+	}
+}
+
+func TestALinkStaysALinkAndItsTargetKeepsItsMode(t *testing.T) {
+	dir := t.TempDir()
+	target, link := filepath.Join(dir, "target"), filepath.Join(dir, "link")
+	must(t, os.WriteFile(target, []byte("old"), 0o600))
+	must(t, os.Symlink(target, link))
+	_, err := Change{Path: link, Merge: func([]byte) ([]byte, error) { return []byte("newer"), nil }}.Write()
+	must(t, err)
+	info, err := os.Stat(target)
+	if _, linkErr := os.Readlink(link); err != nil || linkErr != nil || info.Size() != 5 || info.Mode().Perm() != 0o600 {
+		t.Errorf("%v, %v, %+v", err, linkErr, info)
+	}
+}
