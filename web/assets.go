@@ -2,8 +2,6 @@
 // It reads nothing and decides nothing; internal/inbox hands it what to show.
 package web
 
-//go:generate go tool templ generate
-
 import (
 	"crypto/sha256"
 	"embed"

@@ -68,7 +68,7 @@ func (in *Inbox) panelsFor(ctx context.Context, who action.Principal, a *action.
 	for _, panel := range sources {
 		component, err := panel(ctx, who, a)
 		if err != nil {
-			in.Log.Warn("a panel failed", "action", a.ID, "error", err)
+			in.Log.WarnContext(ctx, "a panel failed", "action", a.ID, "error", err)
 			component = web.Notice(web.Warn, "One part of this page could not be loaded; the gate's log says why.")
 		}
 		if component != nil {

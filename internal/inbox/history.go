@@ -101,7 +101,7 @@ func (in *Inbox) exportHistory(c echo.Context) error {
 		}
 		filter.Cursor = page.Cursor
 		if page, err = in.Gate.List(c.Request().Context(), Who(c), filter); err != nil {
-			in.Log.Warn("an export of the history broke off", "error", err)
+			in.Log.WarnContext(c.Request().Context(), "an export of the history broke off", "error", err)
 			// Breaking the connection is the only way left to say that the file is not whole.
 			panic(http.ErrAbortHandler)
 		}

@@ -131,7 +131,7 @@ func (in *Inbox) askGroupers(ctx context.Context, who action.Principal, pending 
 	for _, grouper := range in.groupers {
 		found, err := grouper(ctx, who, pending)
 		if err != nil {
-			in.Log.Warn("pending actions could not be grouped", "error", err)
+			in.Log.WarnContext(ctx, "pending actions could not be grouped", "error", err)
 			continue
 		}
 		for _, group := range found {

@@ -147,7 +147,7 @@ func (in *Inbox) refusalOf(c echo.Context, err error) *action.Error {
 	if refusal, ok := errors.AsType[*action.Error](err); ok {
 		return refusal
 	}
-	in.Log.Error("a page failed", "route", c.Path(), "error", err)
+	in.Log.ErrorContext(c.Request().Context(), "a page failed", "route", c.Path(), "error", err)
 	return action.Errorf(action.CodeUnavailable, "The gate could not finish this request; its log says why.").
 		Then("Reload in a moment. Deciding again is safe: it never runs an action twice.")
 }
