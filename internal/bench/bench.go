@@ -1,0 +1,71 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// bench is what all contenders share: one Postgres and one target.
+type bench struct {
+	dir, binary string
+	postgres    *postgres
+	target      *target
+}
+
+func newBench(ctx context.Context) (*bench, error) {
+	dir, err := os.MkdirTemp("", "yesonce-bench")
+	if err != nil {
+		return nil, err
+	}
+	b := &bench{dir: dir, binary: filepath.Join(dir, "yesonce")}
+	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", b.binary, "./cmd/yesonce")
+	build.Dir, build.Stderr = "../..", os.Stderr
+	if err = build.Run(); err == nil {
+		b.postgres, err = startPostgres(ctx, dir)
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	b.target = startTarget()
+	return b, nil
+}
+
+func (b *bench) close() error {
+	b.target.Close()
+	b.postgres.stop()
+	return os.RemoveAll(b.dir)
+}
+
+func freeAddress(ctx context.Context) (string, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
+
+// eventually repeats try until it works, for a minute at most.
+func eventually(ctx context.Context, what string, try func() error) error {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() != nil || time.Now().After(deadline) {
+			return fmt.Errorf("%s: %w", what, err)
+		}
+	}
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }

@@ -1,0 +1,109 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// contender is one way to build the three routes.
+type contender struct {
+	name string
+	// peer names an entry of peers. For Yesonce it is empty, and settings completes its tool.
+	peer, settings string
+	rival          bool
+}
+
+var (
+	yesonce        = contender{name: "Yesonce", settings: "idempotent: 24h"}
+	pipelinedFloor = contender{name: "pipelined floor", peer: "pipelined"}
+
+	contenders = []contender{
+		yesonce,
+		// A target that does not deduplicate costs a new connection for each send.
+		{name: "Yesonce, at most once, with a target", settings: `target: "charge/{{args.charge}}"`},
+		pipelinedFloor,
+		{name: "plain floor", peer: "plain"},
+		{name: "River, 1 ms fetch cooldown", peer: "river-1ms", rival: true},
+		{name: "River, 5 ms fetch cooldown", peer: "river-5ms", rival: true},
+		{name: "DBOS", peer: "dbos", rival: true},
+	}
+)
+
+const configuration = `
+max_open: 100000
+tools:
+  refund:
+    input:
+      type: object
+      required: [charge, cents]
+      properties: {charge: {type: string}, cents: {type: integer, minimum: 1}}
+    summary: "Refund {{args.cents}} cents on {{args.charge}}"
+    http: {url: "%s"}
+    %s
+policies:
+  - {name: small, when: 'tool == "refund" && args.cents <= 2000', then: allow}
+  - {name: frozen, when: 'target.startsWith("charge/legacy_")', then: deny}
+`
+
+// server is a contender's process, on a database of its own.
+type server struct {
+	process
+	address, databaseURL string
+	asAgent, asReviewer  string // header lines
+}
+
+const bearer = "Authorization: Bearer "
+
+func (b *bench) start(ctx context.Context, c contender) (*server, error) {
+	s := &server{asAgent: bearer + "none", asReviewer: bearer + "none"}
+	var err error
+	if s.databaseURL, err = b.postgres.newDatabase(ctx); err != nil {
+		return nil, err
+	}
+	if s.address, err = freeAddress(ctx); err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, os.Args[0], servePeerCommand, c.peer, s.address, s.databaseURL, b.target.URL)
+	if c.peer == "" {
+		if cmd, err = b.prepareYesonce(ctx, s, c.settings); err != nil {
+			return nil, err
+		}
+	}
+	if s.process, err = startProcess(cmd); err != nil {
+		return nil, err
+	}
+	return s, eventually(ctx, "start "+c.name, func() error {
+		return s.inParallel(ctx, 1, times(1), func(c *client) error {
+			_, err := c.call("GET", "/readyz", c.asAgent, "")
+			return err
+		})
+	})
+}
+
+func (b *bench) prepareYesonce(ctx context.Context, s *server, settings string) (*exec.Cmd, error) {
+	dir, err := os.MkdirTemp(b.dir, "data")
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(dir, "yesonce.yaml")
+	if err := os.WriteFile(file, fmt.Appendf(nil, configuration, b.target.URL, settings), 0o600); err != nil {
+		return nil, err
+	}
+	command := func(args ...string) *exec.Cmd {
+		return exec.CommandContext(ctx, b.binary, append(args, "--config", file, "--data-dir", dir, "--database-url", s.databaseURL)...)
+	}
+	for role, header := range map[string]*string{"agent": &s.asAgent, "reviewer": &s.asReviewer} {
+		token, err := command("token", "create", role, "--role", role).Output()
+		if err != nil {
+			return nil, fmt.Errorf("create a token: %w", err)
+		}
+		*header = bearer + strings.TrimSpace(string(token))
+	}
+	return command("serve", "--listen", s.address), nil
+}
