@@ -42,6 +42,7 @@ CREATE UNIQUE INDEX actions_key ON actions (key, agent);
 CREATE UNIQUE INDEX actions_slot ON actions (agent, slot) WHERE state IN ('draft', 'pending');
 CREATE UNIQUE INDEX actions_target_holder ON actions (target) WHERE holds_target;
 CREATE INDEX actions_target_queue ON actions (target, updated_at) WHERE state = 'approved' AND target <> '';
+CREATE INDEX actions_target_doubt ON actions (target) WHERE state = 'uncertain';
 CREATE INDEX actions_state ON actions (state, id) WHERE state <> 'succeeded';
 CREATE INDEX actions_expiry ON actions (expires_at) WHERE state IN ('draft', 'pending', 'approved');
 CREATE INDEX actions_due ON actions (due_at) WHERE due_at IS NOT NULL;
@@ -75,6 +76,13 @@ CREATE UNIQUE INDEX revisions_twin ON revisions (fingerprint, twin);
 CREATE INDEX revisions_agent ON revisions (agent, action_id);
 CREATE INDEX revisions_tool ON revisions (tool, action_id);
 CREATE INDEX revisions_target ON revisions (target, action_id) WHERE target <> '';
+
+-- Splits at white space and ASCII punctuation, and keeps each word short enough for an index.
+CREATE FUNCTION search_words(search text) RETURNS text[] LANGUAGE sql IMMUTABLE PARALLEL SAFE COST 100 AS $$
+    SELECT array_remove(string_to_array(translate(search, E'\n\t!"#$%&''()*+,-./:;<=>?@[\\]^_`{|}~', repeat(' ', 34)), ' '), '')::varchar(64)[]::text[]
+$$;
+
+CREATE INDEX revisions_words ON revisions USING gin ((search_words(search) COLLATE "C")) WITH (gin_pending_list_limit = 512);
 
 -- The exact output, when the excerpt in actions.result is not.
 CREATE TABLE outputs (
@@ -167,6 +175,9 @@ BEGIN
     ELSIF own_target = '' THEN
         RETURN '';
     ELSIF EXISTS (SELECT FROM actions WHERE holds_target AND target = own_target COLLATE "C" AND id <> own_id COLLATE "C") THEN
+        RETURN 'target';
+    -- After a restore several uncertain actions may share a target, and only one of them can be its holder.
+    ELSIF EXISTS (SELECT FROM actions WHERE state = 'uncertain' AND target = own_target COLLATE "C" AND id <> own_id COLLATE "C") THEN
         RETURN 'target';
     -- Those that are ready take a target in the order of their yes.
     ELSIF EXISTS (SELECT FROM actions WHERE state = 'approved' AND target <> '' AND target = own_target COLLATE "C"

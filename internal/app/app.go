@@ -18,6 +18,7 @@ import (
 	"github.com/yesonce/yesonce/internal/httpapi"
 	"github.com/yesonce/yesonce/internal/inbox"
 	"github.com/yesonce/yesonce/internal/live"
+	"github.com/yesonce/yesonce/internal/rules"
 	"github.com/yesonce/yesonce/internal/store"
 	"github.com/yesonce/yesonce/internal/tool"
 	"github.com/yesonce/yesonce/internal/worker"
@@ -59,7 +60,7 @@ type App struct {
 	tasks          sync.WaitGroup
 	worker         *worker.Worker
 
-	library any // set by the rules feature
+	library *rules.Library
 }
 
 // New wires a process and starts its features. Nothing is served or sent until Serve.

@@ -21,7 +21,7 @@ const (
 )
 
 // Rules returns the rule library. It is there once every feature has started.
-func (a *App) Rules() *rules.Library { return a.library.(*rules.Library) }
+func (a *App) Rules() *rules.Library { return a.library }
 
 func init() { register(feature{check: checkRules, start: startRules}) }
 

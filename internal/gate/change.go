@@ -31,6 +31,21 @@ func (g *Gate) act(ctx context.Context, who action.Principal, op Op, id string, 
 	return g.deliver(ctx, who, a)
 }
 
+// actOnRecent is act for a plain decision. It first tries the copy that this process saved last, and so skips a read.
+// Only a change that commits proves that copy current: any other outcome is worked out again from the database.
+func (g *Gate) actOnRecent(ctx context.Context, who action.Principal, op Op, id string, edit func(*action.Action) error) (*action.Action, error) {
+	if recent := g.hub.Recent(id); recent != nil && permitted(who, op) == nil && who.Sees(recent) {
+		a, err := g.change(ctx, recent, edit)
+		if err == nil && a.Version > recent.Version {
+			return g.deliver(ctx, who, a)
+		}
+		if err != nil && action.CodeOf(err) == "" {
+			return nil, err
+		}
+	}
+	return g.act(ctx, who, op, id, edit)
+}
+
 // change applies edit to a copy of current and saves it. If anyone else wrote first, it reads again and repeats,
 // so of any racing changes exactly one sees each state. An action past its expiry expires before edit sees it.
 func (g *Gate) change(ctx context.Context, current *action.Action, edit func(*action.Action) error) (*action.Action, error) {
@@ -89,12 +104,15 @@ func (g *Gate) save(ctx context.Context, a *action.Action, mayStart bool, write 
 
 // deliver notes that the agent is being told how its action ended, so that a later join does not return it again.
 func (g *Gate) deliver(ctx context.Context, who action.Principal, a *action.Action) (*action.Action, error) {
-	if who.Role != action.RoleAgent || !a.State.Ended() || a.Delivered {
+	if who.Role != action.RoleAgent || !a.State.Ended() || a.Delivered || ctx.Err() != nil {
 		return a, nil
 	}
-	// The answer is true either way, and the worst that follows is that a join is given it once more.
-	if err := g.store.MarkDelivered(ctx, a); err != nil && ctx.Err() == nil {
-		g.log.Warn("cannot note that a result was delivered", "action", a.ID, "error", err)
+	g.store.NoteDelivered(a)
+	// A caller without a key may join again at once, and in another process. The answer is true either way.
+	if a.Key == a.ID {
+		if err := g.store.FlushDelivered(ctx); err != nil {
+			g.log.Warn("cannot note that a result was delivered", "action", a.ID, "error", err)
+		}
 	}
 	return a, nil
 }

@@ -9,7 +9,7 @@ import (
 
 // Accept says yes to the revision that digest names. Enough accepts approve the action.
 func (g *Gate) Accept(ctx context.Context, who action.Principal, id, digest, note string) (*action.Action, error) {
-	return g.act(ctx, who, OpAccept, id, func(a *action.Action) error {
+	return g.actOnRecent(ctx, who, OpAccept, id, func(a *action.Action) error {
 		if err := cmp.Or(checkDigest(a, digest), checkText("note", note, action.MaxTextBytes)); err != nil {
 			return err
 		}

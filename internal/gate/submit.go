@@ -129,6 +129,11 @@ func open(a *action.Action, r action.Revision, twins store.Twins, asDraft bool) 
 
 // earlier returns the action that the request already stands for, or else its twins.
 func (g *Gate) earlier(ctx context.Context, blank *action.Action, s Submission) (*action.Action, store.Twins, error) {
+	if s.Key == "" {
+		if err := g.store.FlushDelivered(ctx); err != nil {
+			return nil, store.Twins{}, err
+		}
+	}
 	// Twins first: a concurrent use of the key that they miss fails the insert, and one that they see is found below.
 	twins, err := g.twinsOf(ctx, blank, blank.FirstFingerprint)
 	if err != nil {

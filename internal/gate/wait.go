@@ -43,7 +43,7 @@ func (g *Gate) Wait(ctx context.Context, who action.Principal, id string, limit 
 	over := time.NewTimer(min(limit, action.MaxWait))
 	defer over.Stop()
 
-	a, err := g.current(ctx, who, id)
+	a, err := g.startOfWait(ctx, who, id)
 	for err == nil && !a.NeedsAgent() {
 		// Only these are kept while waiting: the arguments may be megabytes.
 		seen, blocked := a.Version, a.State == action.Approved && a.Caller
@@ -60,6 +60,18 @@ func (g *Gate) Wait(ctx context.Context, who action.Principal, id string, limit 
 		return nil, err
 	}
 	return g.deliver(ctx, who, a)
+}
+
+// startOfWait skips the first read where an out-of-date copy can do no harm: the watch hears of
+// whatever has overtaken an action that is still open, and a success that has just been saved is final.
+func (g *Gate) startOfWait(ctx context.Context, who action.Principal, id string) (*action.Action, error) {
+	if a := g.hub.Recent(id); a != nil && who.Sees(a) {
+		open := a.State == action.Pending || a.State == action.Running
+		if open || a.State == action.Succeeded && g.Now().Sub(a.Now) < live.PollEvery {
+			return a, nil
+		}
+	}
+	return g.current(ctx, who, id)
 }
 
 // awaitChange blocks until the action may differ from the version seen. It returns the action if this process saved it.

@@ -135,7 +135,7 @@ func TestOutputIsServedInRangesAndNeverAsAPage(t *testing.T) {
 func TestToolsAreListedAndSearched(t *testing.T) {
 	w := newWorld(t)
 	for _, tool := range decoded[api.ToolList](w.bot.get("/v1/tools"), 200).Tools {
-		equal(t, tool.Name+" has a preview", tool.HasPreview, tool.Name == "previewed")
+		equal(t, tool.Name+" has a preview", tool.HasPreview, tool.Name == "previewed" || strings.HasSuffix(tool.Name, "_rule"))
 	}
 	found, err := w.auditor.client().Tools(t.Context(), "charge")
 	if err != nil || len(found) != 1 || found[0].Name != "refund" || found[0].Timeout != 30 || !strings.Contains(string(found[0].Input), "cents") {

@@ -14,6 +14,7 @@ type Hub struct {
 	mu      sync.Mutex
 	watches map[string][]*Watch
 	changed chan struct{}
+	recent  recent
 }
 
 // NewHub returns a hub that hears of other processes' changes once Follow runs.
@@ -41,6 +42,7 @@ func (h *Hub) Publish(a *action.Action) { h.announce(a.ID, a.Version, a) }
 func (h *Hub) announce(id string, version int64, saved *action.Action) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.recent.put(id, version, saved)
 	for _, w := range h.watches[id] {
 		if version > w.version {
 			w.version, w.saved = version, saved

@@ -28,7 +28,11 @@ func (s *Store) Happened(ctx context.Context, m Match) (action.Happened, action.
 	if m.Agent != "" {
 		listed.add(` AND a.agent = ?`, m.Agent)
 	}
-	page, err := s.page(ctx, &listed, rank+` DESC, a.id DESC`, action.DefaultPageSize, false)
+	chosen, err := s.choose(ctx, &listed, rank+` DESC, a.id DESC`, action.DefaultPageSize+1)
+	if err != nil {
+		return "", action.Page{}, err
+	}
+	page, err := s.page(ctx, chosen, action.DefaultPageSize, false)
 	if err != nil {
 		return "", page, err
 	}

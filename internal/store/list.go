@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"strings"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,16 +14,30 @@ const maxPageBytes = 8 << 20
 
 // List returns one page of the actions that f chooses. f.Limit must be set.
 func (s *Store) List(ctx context.Context, f action.Filter) (action.Page, error) {
-	var where statement
-	where.addFilter(f)
-	order := `r.action_id DESC`
-	if f.OldestFirst {
-		order = `r.action_id`
+	var chosen []choice
+	var err error
+	// Open actions are few, and have an index of their own.
+	if f.Query == "" || len(f.States) > 0 && !slices.ContainsFunc(f.States, action.State.Ended) {
+		chosen, err = s.choose(ctx, filtered(f), listOrder(f), f.Limit+1)
+	} else {
+		chosen, err = s.search(ctx, f)
 	}
-	return s.page(ctx, &where, order, f.Limit, f.Brief)
+	if err != nil {
+		return action.Page{}, err
+	}
+	return s.page(ctx, chosen, f.Limit, f.Brief)
 }
 
-func (st *statement) addFilter(f action.Filter) {
+func listOrder(f action.Filter) string {
+	if f.OldestFirst {
+		return `r.action_id`
+	}
+	return `r.action_id DESC`
+}
+
+// filtered returns the condition that f stands for.
+func filtered(f action.Filter) *statement {
+	st := new(statement)
 	st.add(`true`)
 	st.addStates(f.States)
 	for _, equal := range [][2]string{{"r.tool", f.Tool}, {"r.agent", f.Agent}, {"r.target", f.Target}} {
@@ -40,13 +54,7 @@ func (st *statement) addFilter(f action.Filter) {
 	if !f.Until.IsZero() {
 		st.add(` AND a.created_at < ?`, f.Until)
 	}
-	for word := range strings.FieldsSeq(strings.ToLower(plainText(f.Query))) {
-		if action.ValidID(word) {
-			st.add(` AND a.id = ?`, word)
-		} else {
-			st.add(` AND r.search LIKE ?`, "%"+likeEscaper.Replace(word)+"%")
-		}
-	}
+	st.addQuery(f.Query)
 	if f.Cursor != "" {
 		past := `<`
 		if f.OldestFirst {
@@ -54,9 +62,8 @@ func (st *statement) addFilter(f action.Filter) {
 		}
 		st.add(` AND a.id `+past+` ? AND r.action_id `+past+` ?`, f.Cursor, f.Cursor)
 	}
+	return st
 }
-
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
 func (st *statement) addStates(states []action.State) {
 	if len(states) == 0 {
@@ -69,19 +76,24 @@ func (st *statement) addStates(states []action.State) {
 	st.add(`)`)
 }
 
-// page chooses ids first and reads the rows after, so that it never fetches more bytes than it returns.
-// The choice is planned afresh each time: the best index depends on how rare the wanted values are.
-func (s *Store) page(ctx context.Context, where *statement, order string, limit int, brief bool) (action.Page, error) {
-	type choice struct {
-		ID    string
-		Bytes int
-	}
-	where.add(` ORDER BY `+order+` LIMIT ?`, limit+1)
-	chosen, err := collect(ctx, s, pgx.RowToStructByPos[choice],
+// choice is an action for a page. Ids are chosen first and rows read after, so that no more bytes are fetched than returned.
+type choice struct {
+	ID    string
+	Bytes int
+}
+
+// choose is planned afresh each time: the best index depends on how rare the wanted values are.
+func (s *Store) choose(ctx context.Context, where *statement, order string, limit int) ([]choice, error) {
+	where.add(` ORDER BY `+order+` LIMIT ?`, limit)
+	return collect(ctx, s, pgx.RowToStructByPos[choice],
 		`SELECT a.id, length(r.args) + length(r.plan) + length(r.preview_text)`+currentActions+`WHERE `+where.text.String(),
 		append([]any{pgx.QueryExecModeCacheDescribe}, where.args...)...)
-	if err != nil || len(chosen) == 0 {
-		return action.Page{}, err
+}
+
+// page reads the first of the chosen actions. If there are more than limit, the page says that it goes on.
+func (s *Store) page(ctx context.Context, chosen []choice, limit int, brief bool) (page action.Page, err error) {
+	if len(chosen) == 0 {
+		return page, nil
 	}
 	var ids []string
 	for size := 0; len(ids) < min(limit, len(chosen)) && (brief || size < maxPageBytes); {
@@ -92,8 +104,7 @@ func (s *Store) page(ctx context.Context, where *statement, order string, limit 
 	if brief {
 		columns = briefRevisionColumns
 	}
-	page := action.Page{Truncated: len(ids) < len(chosen)}
-	if page.Truncated {
+	if page.Truncated = len(ids) < len(chosen); page.Truncated {
 		page.Cursor = ids[len(ids)-1]
 	}
 	page.Actions, err = collect(ctx, s, s.scanAction,

@@ -10,9 +10,6 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 )
 
-// searchedBytes is how much of the reason, and of the arguments, a search looks through.
-const searchedBytes = 2 << 10
-
 // addRevision writes the current revision, and returns its size. Only a draft's is ever written twice.
 func (st *statement) addRevision(a *action.Action) int {
 	r := &a.Revision
@@ -45,15 +42,6 @@ func (st *statement) addErasure(a *action.Action) {
 		blanked AS (UPDATE revisions SET args = '{}', masked_args = NULL, summary = ?, agent_summary = '', plan = '',
 			preview = NULL, preview_text = '', search = ? WHERE action_id = (SELECT id FROM changed))`,
 		a.Revision.Summary, searchText(a.Key, a.Agent, a.Tool, a.Revision.Target, a.Reason))
-}
-
-func head[T ~string | ~[]byte](text T) T { return text[:min(len(text), searchedBytes)] }
-
-func searchText(parts ...string) string {
-	for i, part := range parts {
-		parts[i] = head(part)
-	}
-	return strings.ToLower(plainText(strings.Join(parts, "\n")))
 }
 
 // The columns that revisionRow scans, whole or without the large ones. They need actions a and revisions r, joined by withRepeat.

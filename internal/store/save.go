@@ -205,10 +205,3 @@ func classify(err error) error {
 	}
 	return err
 }
-
-// MarkDelivered notes that the agent has been told how a ended, so that its next join starts a new action.
-func (s *Store) MarkDelivered(ctx context.Context, a *action.Action) error {
-	_, err := s.writes.do(ctx, &write{row: a.ID, args: []any{a.ID, string(a.State)},
-		sql: `WITH marked AS (UPDATE actions SET delivered = $2 WHERE id = $1 AND delivered IS DISTINCT FROM $2) SELECT true`})
-	return err
-}

@@ -33,6 +33,8 @@ type Store struct {
 	clock  clock
 	writes *pipeline
 	wrote  chan struct{}
+
+	deliveries deliveries
 }
 
 // Open connects to the database and migrates it.
@@ -114,6 +116,7 @@ func unreachable(config *pgx.ConnConfig, err error) error {
 
 // Close waits for the writes under way, and disconnects.
 func (s *Store) Close() {
+	_ = s.FlushDelivered(context.Background())
 	s.writes.close()
 	s.pool.Close()
 }

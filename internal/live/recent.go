@@ -1,0 +1,67 @@
+package live
+
+import "github.com/yesonce/yesonce/internal/action"
+
+const (
+	// recentEntries and recentBytes bound each of the two generations, and so the memory: about 8 MiB in all.
+	recentEntries = 2048
+	recentBytes   = 1 << 20
+	largestRecent = 16 << 10
+)
+
+// recent remembers the newest version heard of for the actions that changed lately, with the action itself if
+// this process saved it. It spares a read between steps that follow each other closely.
+type recent struct {
+	young, old map[string]remembered
+	bytes      int
+}
+
+type remembered struct {
+	version int64
+	saved   *action.Action
+}
+
+func (r *recent) get(id string) remembered {
+	if entry, ok := r.young[id]; ok {
+		return entry
+	}
+	return r.old[id]
+}
+
+func (r *recent) put(id string, version int64, saved *action.Action) {
+	if known := r.get(id); version < known.version || version == known.version && saved == nil {
+		return
+	}
+	if r.young == nil || len(r.young) >= recentEntries || r.bytes >= recentBytes {
+		r.young, r.old, r.bytes = map[string]remembered{}, r.young, 0
+	}
+	if size := contentBytes(saved); size > largestRecent {
+		saved = nil
+	} else {
+		r.bytes += size
+	}
+	r.young[id] = remembered{version, saved}
+}
+
+func contentBytes(a *action.Action) int {
+	if a == nil {
+		return 0
+	}
+	r := &a.Revision
+	size := len(r.Args) + len(r.MaskedArgs) + len(r.Plan) + len(r.AgentSummary) + len(a.Reason) + len(a.Metadata)
+	if r.Preview != nil {
+		size += len(r.Preview.Text) + len(r.Preview.Compared)
+	}
+	if a.Result != nil {
+		size += len(a.Result.Output)
+	}
+	return size
+}
+
+// Recent returns the action as this process last saved it, unless a newer version has been heard of.
+// One may exist all the same: a watch will hear of it, and a write from this copy will conflict.
+func (h *Hub) Recent(id string) *action.Action {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.recent.get(id).saved
+}
