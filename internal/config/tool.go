@@ -12,6 +12,7 @@ type Tool struct {
 	Input       json.RawMessage `yaml:"input"`
 	Summary     string          `yaml:"summary"`
 	Target      string          `yaml:"target"`
+	Defer       bool            `yaml:"defer"` // MCP does not list it
 
 	Expires    time.Duration `yaml:"expires,positive" default:"72h"`
 	Timeout    time.Duration `yaml:"timeout,positive"` // zero if not set: the default depends on the executor
@@ -32,6 +33,7 @@ type Executors struct {
 	HTTP    *HTTP    `yaml:"http"`
 	Command *Command `yaml:"command"`
 	SQL     *SQL     `yaml:"sql"`
+	MCP     *MCP     `yaml:"mcp"`
 	Caller  *Caller  `yaml:"caller"`
 }
 

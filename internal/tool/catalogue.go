@@ -16,6 +16,7 @@ const maxNearest = 5
 type Catalogue struct {
 	mu      sync.RWMutex
 	tools   map[string]listing
+	offered map[string]*Entry
 	changed chan struct{}
 }
 
@@ -29,7 +30,7 @@ func NewCatalogue() *Catalogue {
 	return &Catalogue{tools: map[string]listing{}, changed: make(chan struct{})}
 }
 
-// Set replaces all the tools of one source, such as "config" or "mcp:files". If a name is taken it changes nothing.
+// Set replaces all the tools of one source, such as "config" or "rules". If a name is taken it changes nothing.
 func (c *Catalogue) Set(source string, entries []*Entry) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -43,9 +44,47 @@ func (c *Catalogue) Set(source string, entries []*Entry) error {
 		tools[name] = listing{source, entry.runner}
 	}
 	c.tools = tools
+	c.announce()
+	return nil
+}
+
+// Offer replaces the tools that come from MCP servers. One gives way to a source's tool of the same name, unless it
+// refines that very tool. So nothing that a server lists can displace a tool, or keep a file from loading.
+func (c *Catalogue) Offer(entries []*Entry) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.offered = make(map[string]*Entry, len(entries))
+	for _, entry := range entries {
+		c.offered[entry.runner.Name] = entry
+	}
+	c.announce()
+}
+
+func (c *Catalogue) announce() {
 	close(c.changed)
 	c.changed = make(chan struct{})
-	return nil
+}
+
+// Holds reports whether a source has a tool of this name.
+func (c *Catalogue) Holds(name string) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	_, ok := c.tools[name]
+	return ok
+}
+
+func (c *Catalogue) find(name string) *Runner {
+	own := c.tools[name].runner
+	if offer := c.offered[name]; offer != nil && offer.refines == own {
+		return offer.runner
+	}
+	return own
+}
+
+func (c *Catalogue) names() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(c.tools)), maps.Keys(c.offered))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return c.find(name) == nil })
 }
 
 // Lookup returns a tool's read-only half.
@@ -61,8 +100,8 @@ func (c *Catalogue) Lookup(name string) (*Tool, bool) {
 func (c *Catalogue) Runner(name string) (*Runner, bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	l, ok := c.tools[name]
-	return l.runner, ok
+	runner := c.find(name)
+	return runner, runner != nil
 }
 
 // All returns the tools, ordered by name.
@@ -70,8 +109,8 @@ func (c *Catalogue) All() []*Tool {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	tools := make([]*Tool, 0, len(c.tools))
-	for _, name := range slices.Sorted(maps.Keys(c.tools)) {
-		tools = append(tools, c.tools[name].runner.Tool)
+	for _, name := range c.names() {
+		tools = append(tools, c.find(name).Tool)
 	}
 	return tools
 }
@@ -79,12 +118,12 @@ func (c *Catalogue) All() []*Tool {
 // Nearest returns a few names, the most like this one first.
 func (c *Catalogue) Nearest(name string) []string {
 	c.mu.RLock()
-	names := slices.Sorted(maps.Keys(c.tools))
+	names := c.names()
 	c.mu.RUnlock()
 	return nearest.Sorted(name, names)[:min(len(names), maxNearest)]
 }
 
-// Changed returns a channel that is closed at the next Set. Call it again for the one after.
+// Changed returns a channel that is closed at the next Set or Offer. Call it again for the one after.
 func (c *Catalogue) Changed() <-chan struct{} {
 	c.mu.RLock()
 	defer c.mu.RUnlock()

@@ -40,18 +40,25 @@ type compiler struct {
 	write executor.Executor // nil until it is built, and for a caller's tool
 	// located is what the tool runs that its settings do not spell out, such as where a relative path leads.
 	located []string
+	link    *link // nil if it calls no MCP server
 }
 
 func (c *compiler) compile(name string) *Entry {
+	k := mcpKind
+	if call := c.impliedCall(name); call != nil {
+		c.tool.MCP = call
+	} else {
+		k = c.kindAt(c.tool.Place, kinds)
+	}
 	t := c.tool
-	k := c.kindAt(t.Place, kinds)
 	c.refuseIdleSettings(k)
 	c.write = c.build(k, site{t.Place, t.Executors, false})
 	d := Definition{
 		Name: name, Description: config.Shown(t.Description), Input: []byte(config.Shown(string(t.Input))),
-		Summary: t.Summary, Target: t.Target, Expires: t.Expires, Timeout: t.Timeout, Idempotent: t.Idempotent,
+		Summary: t.Summary, Target: t.Target, Expires: t.Expires, Timeout: t.Timeout, Idempotent: t.Idempotent, Deferred: t.Defer,
 		Executor: cmp.Or[executor.Executor](c.write, byCaller{}), Caller: t.Caller != nil, SafeResend: k.safeResend, Secrets: c.secrets,
 	}
+	c.adoptServer(&d)
 	preview, check := c.preview(), c.check()
 	if preview != nil {
 		d.Preview = preview.preview
@@ -65,6 +72,7 @@ func (c *compiler) compile(name string) *Entry {
 	for _, fault := range faults {
 		c.report(t.Place, fault)
 	}
+	entry.link = c.link
 	r := entry.runner
 	r.RetryFor = t.RetryFor // The file may say zero.
 	r.conditions = conditions{
@@ -195,6 +203,6 @@ func (c *compiler) report(at config.Place, err error) {
 func (c *compiler) settings() string {
 	t := c.tool
 	// Words for people do not count, and define adds the timeout, with its default.
-	t.Description, t.Summary, t.Expires, t.Timeout = "", "", 0, 0
+	t.Description, t.Summary, t.Expires, t.Timeout, t.Defer = "", "", 0, 0, false
 	return config.Settings(t) + config.Settings(c.located)
 }

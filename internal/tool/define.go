@@ -49,6 +49,8 @@ type Definition struct {
 	Caller      bool
 	SafeResend  bool // the executor itself deduplicates, for ever
 	NeedsPerson bool
+	Deferred    bool
+	Upstream    *Upstream
 	Preview     PreviewFunc
 	Check       CheckFunc
 
@@ -59,7 +61,11 @@ type Definition struct {
 }
 
 // Entry is a tool with both its halves, ready for a catalogue.
-type Entry struct{ runner *Runner }
+type Entry struct {
+	runner  *Runner
+	link    *link   // nil if it calls no MCP server
+	refines *Runner // the tool that it may stand in for, when it is offered
+}
 
 // Tool returns the read-only half.
 func (e *Entry) Tool() *Tool { return e.runner.Tool }
@@ -90,7 +96,7 @@ func define(d Definition) (*Entry, []error) {
 	}
 	t := &Tool{
 		Name: d.Name, Description: strings.TrimSpace(d.Description), Guarantee: action.AtMostOnce,
-		Caller: d.Caller, HasPreview: d.Preview != nil, NeedsPerson: d.NeedsPerson,
+		Caller: d.Caller, HasPreview: d.Preview != nil, NeedsPerson: d.NeedsPerson, Deferred: d.Deferred, Upstream: d.Upstream,
 		Expires: cmp.Or(d.Expires, DefaultExpires), Timeout: cmp.Or(d.Timeout, DefaultTimeout),
 		preview: d.Preview, secrets: d.Secrets,
 	}
@@ -112,7 +118,7 @@ func define(d Definition) (*Entry, []error) {
 		return nil, append(faults, errors.New("it has no executor"))
 	}
 	t.plan = d.Executor.Plan
-	return &Entry{r}, faults
+	return &Entry{runner: r}, faults
 }
 
 func (t *Tool) parse(d Definition) (faults []error) {

@@ -10,6 +10,7 @@ var kinds = []kind{
 	httpKind,
 	commandKind,
 	sqlKind,
+	mcpKind,
 	callerKind,
 }
 

@@ -28,7 +28,9 @@ type Tool struct {
 	Guarantee   action.Guarantee
 	Caller      bool // the agent claims it and runs it
 	HasPreview  bool
-	NeedsPerson bool // no policy may allow it
+	NeedsPerson bool      // no policy may allow it
+	Deferred    bool      // MCP does not list it
+	Upstream    *Upstream // nil unless it calls an MCP server
 	Expires     time.Duration
 	Timeout     time.Duration
 	// Settings is the hash of every setting by which the tool runs, with variables by name.

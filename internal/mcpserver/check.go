@@ -1,0 +1,119 @@
+package mcpserver
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/gate"
+)
+
+const (
+	pageBytes        = 16 << 10
+	mostActionsShown = 5
+)
+
+func (c *call) check(in input) (*mcp.CallToolResult, error) {
+	switch {
+	case countTrue(in.ID != "", in.Key != "", in.Target != "", in.Tool != "") != 1 || in.Args != nil && in.Tool == "":
+		return nil, invalid("Give exactly one of: id; key; target; tool and args.")
+	case in.Offset != nil && in.ID+in.Key == "":
+		return nil, invalid("offset reads one action's output, so it needs id or key.")
+	case in.ID != "":
+		return c.checkOne(in.ID, in)
+	}
+	answer, err := c.happened(in)
+	if err != nil {
+		return nil, err
+	}
+	if in.Key != "" && len(answer.Actions) == 1 {
+		return c.checkOne(answer.Actions[0].ID, in)
+	}
+	open := slices.IndexFunc(answer.Actions, func(a *action.Action) bool { return a.Happened() == action.InProgress })
+	if in.Wait > 0 && open >= 0 {
+		c.await(answer.Actions[open], c.waitOf(in))
+		if answer, err = c.happened(in); err != nil {
+			return nil, err
+		}
+	}
+	return c.sayHappened(answer), nil
+}
+
+// waitOf keeps a wait below the time after which hosts give up, unless mcp_wait says that this one does not.
+func (c *call) waitOf(in input) time.Duration {
+	return time.Duration(min(in.Wait, max(c.Wait(), config.DefaultMCPWait).Seconds()) * float64(time.Second))
+}
+
+func (c *call) happened(in input) (gate.Answer, error) {
+	switch {
+	case in.Key != "":
+		return c.Gate.HappenedByKey(c.ctx, c.who, in.Key)
+	case in.Target != "":
+		return c.Gate.HappenedByTarget(c.ctx, c.who, in.Target)
+	default:
+		return c.Gate.HappenedByContent(c.ctx, c.who, in.Tool, in.Args)
+	}
+}
+
+func (c *call) sayHappened(answer gate.Answer) *mcp.CallToolResult {
+	actions := []view{}
+	for _, a := range answer.Actions[:min(len(answer.Actions), mostActionsShown)] {
+		actions = append(actions, view{ID: a.ID, State: a.State, Happened: a.Happened(), Summary: a.Revision.Summary})
+	}
+	if len(actions) > 0 {
+		answer.Next += " For an action's result, call check_action with its id."
+	}
+	return say(struct {
+		Happened  action.Happened `json:"happened"`
+		Next      string          `json:"next"`
+		Actions   []view          `json:"actions"`
+		Truncated bool            `json:"truncated,omitempty"`
+	}{answer.Happened, answer.Next, actions, answer.Truncated || len(actions) < len(answer.Actions)})
+}
+
+func (c *call) checkOne(id string, in input) (*mcp.CallToolResult, error) {
+	a, err := c.Gate.Get(c.ctx, c.who, id)
+	if err != nil {
+		return nil, err
+	}
+	a = c.await(a, c.waitOf(in))
+	shown := c.view(a)
+	if in.Offset == nil || shown.Result == nil {
+		result, _ := c.withResult(a, shown)
+		return result, nil
+	}
+	output, err := c.Gate.Output(c.ctx, c.who, id)
+	if err != nil {
+		return nil, err
+	}
+	if *in.Offset > len(output) {
+		return nil, invalid("offset is %d, and the stored output has %d bytes.", *in.Offset, len(output))
+	}
+	start, end := runeStart(output, *in.Offset), runeStart(output, min(*in.Offset+pageBytes, len(output)))
+	page := shown.Result
+	page.Output, page.Truncated, page.Offset = strings.ToValidUTF8(string(output[start:end]), "\uFFFD"), end < len(output), &start
+	shown.Next = a.Next()
+	if page.Truncated {
+		page.NextOffset = end
+		shown.Next += fmt.Sprintf(" The output goes on: call check_action with offset %d.", end)
+	} else if lost := page.Bytes - int64(len(output)); lost > 0 {
+		shown.Next += fmt.Sprintf(" The output was too long to keep: %d bytes of it are not stored.", lost)
+	}
+	return say(shown), nil
+}
+
+// runeStart moves an offset back to the start of its character.
+func runeStart(text []byte, offset int) int {
+	for at := offset; at > offset-utf8.UTFMax && at >= 0; at-- {
+		if at == len(text) || utf8.RuneStart(text[at]) {
+			return at
+		}
+	}
+	return offset
+}

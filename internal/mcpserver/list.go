@@ -1,0 +1,164 @@
+package mcpserver
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/rules"
+	"github.com/yesonce/yesonce/internal/tool"
+)
+
+// offer is a tool that the server does not answer itself: a write of the catalogue, or an upstream's read.
+type offer struct {
+	*mcp.Tool
+	about    string // its description, without the gate's notice
+	deferred bool
+}
+
+func (o offer) reads() bool { return o.Annotations.ReadOnlyHint }
+
+var guarantees = map[action.Guarantee]string{
+	action.ExactlyOnce: "exactly once (exactly_once)",
+	action.AtMostOnce:  "at most once (at_most_once)",
+}
+
+func (s *Server) offered() []offer {
+	var offers []offer
+	for _, t := range s.Gate.Tools(action.Principal{}, "") {
+		offers = append(offers, offer{listedWrite(t), t.Description, t.Deferred})
+	}
+	for _, read := range s.Upstreams.Reads() {
+		if _, gated := s.Gate.Tool(read.Name); !gated {
+			offers = append(offers, offer{&mcp.Tool{
+				Name: read.Name, Title: read.Title, Description: read.Description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
+				InputSchema: portable(read.Input), OutputSchema: portable(read.Output),
+			}, read.Description, read.Deferred})
+		}
+	}
+	slices.SortFunc(offers, func(a, b offer) int { return strings.Compare(a.Name, b.Name) })
+	return offers
+}
+
+func listedWrite(t *tool.Tool) *mcp.Tool {
+	notice := fmt.Sprintf("A gated write: it waits for a yes, then runs %s. After an error or a timeout, call check_action before retrying.", guarantees[t.Guarantee])
+	listed := &mcp.Tool{Name: t.Name, Description: strings.TrimSpace(t.Description + "\n\n" + notice), InputSchema: portable(t.Input), Annotations: destructive}
+	if t.Upstream != nil {
+		listed.Title, listed.OutputSchema = t.Upstream.Title, portable(t.Upstream.Output)
+	}
+	return listed
+}
+
+func (s *Server) list() []*mcp.Tool {
+	offers := s.offered()
+	anyDeferred := slices.ContainsFunc(offers, func(o offer) bool { return o.deferred })
+	var listed []*mcp.Tool
+	for _, t := range ownTools {
+		if anyDeferred || !t.forDeferred {
+			listed = append(listed, &mcp.Tool{Name: t.name, Description: t.description, InputSchema: t.input.JSON, Annotations: t.annotations})
+		}
+	}
+	for _, o := range offers {
+		// Rules are seldom retired, and read_rules says how.
+		if !o.deferred && o.Name != rules.RetireTool {
+			listed = append(listed, o.Tool)
+		}
+	}
+	return listed
+}
+
+var schemaOfBoolean = map[string]string{"true": `{}`, "false": `{"not":{}}`}
+
+// portable spells a property's schema of true or false as an object. The TypeScript client refuses a whole list for one.
+// It is nil for no schema.
+func portable(schema json.RawMessage) any {
+	members, err := exactjson.Members(schema)
+	if err != nil {
+		return nil
+	}
+	for i, m := range members {
+		if m.Name != "properties" {
+			continue
+		}
+		properties, _ := exactjson.Members(m.Value)
+		for j, p := range properties {
+			if spelt, ok := schemaOfBoolean[string(p.Value)]; ok {
+				properties[j].Value = []byte(spelt)
+			}
+		}
+		members[i].Value = exactjson.ObjectOf(properties)
+	}
+	return json.RawMessage(exactjson.ObjectOf(members))
+}
+
+const (
+	defaultFound = 5
+	mostFound    = 25
+)
+
+type foundTool struct {
+	Name        string `json:"name"`
+	Kind        string `json:"kind"`
+	Description string `json:"description"`
+	Input       any    `json:"input"`
+}
+
+func (c *call) findTools(in input) (*mcp.CallToolResult, error) {
+	c.Upstreams.Settle(c.ctx)
+	matches := rank(c.offered(), in.Q)
+	answer := struct {
+		Tools     []foundTool `json:"tools"`
+		Matches   int         `json:"matches"`
+		Truncated bool        `json:"truncated"`
+		Trust     string      `json:"trust"`
+		Next      string      `json:"next"`
+	}{Tools: []foundTool{}, Matches: len(matches), Trust: untrusted, Next: "Call a read with call_read_tool, a write with submit_action."}
+	for _, o := range matches[:min(len(matches), cmp.Or(in.Limit, defaultFound), mostFound)] {
+		kind := "write"
+		if o.reads() {
+			kind = "read"
+		}
+		answer.Tools = append(answer.Tools, foundTool{o.Name, kind, o.Description, o.InputSchema})
+	}
+	if answer.Truncated = len(answer.Tools) < len(matches); answer.Truncated {
+		answer.Next += " More tools match: use more exact words."
+	} else if len(matches) == 0 {
+		answer.Next = "No tool matches. Try other or fewer words."
+	}
+	return say(answer), nil
+}
+
+// rank keeps the tools that hold a word of q, best first. A word counts most in a name, and more if few tools hold it.
+func rank(offers []offer, q string) []offer {
+	words := strings.Fields(strings.ToLower(q))
+	if len(words) == 0 {
+		return offers
+	}
+	const mostWords, inName, asName = 32, 3, 100
+	scores := map[string]float64{}
+	for _, word := range words[:min(len(words), mostWords)] {
+		stem, weights := cmp.Or(strings.TrimSuffix(word, "s"), word), map[string]float64{}
+		for _, o := range offers {
+			switch name := strings.ToLower(o.Name); {
+			case name == word:
+				weights[o.Name] = asName
+			case strings.Contains(name, stem):
+				weights[o.Name] = inName
+			case strings.Contains(strings.ToLower(o.about), stem):
+				weights[o.Name] = 1
+			}
+		}
+		for name, weight := range weights {
+			scores[name] += weight * (1 + 1/float64(len(weights)))
+		}
+	}
+	offers = slices.DeleteFunc(offers, func(o offer) bool { return scores[o.Name] == 0 })
+	slices.SortStableFunc(offers, func(a, b offer) int { return cmp.Compare(scores[b.Name], scores[a.Name]) })
+	return offers
+}

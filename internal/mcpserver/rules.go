@@ -1,0 +1,76 @@
+package mcpserver
+
+import (
+	"fmt"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/yesonce/yesonce/internal/rules"
+)
+
+// mostRuleBytes bounds the bodies in one answer. The first rule always comes whole.
+const mostRuleBytes = 32 << 10
+
+type ruleView struct {
+	ID      string   `json:"id"`
+	Title   string   `json:"title"`
+	Trigger string   `json:"trigger"`
+	Tags    []string `json:"tags,omitempty"`
+	Project string   `json:"project,omitempty"`
+	Body    string   `json:"body,omitempty"`
+}
+
+type ruleAnswer struct {
+	Rules     []ruleView `json:"rules"`
+	Missing   []string   `json:"missing,omitempty"`
+	LeftOut   []string   `json:"left_out,omitempty"`
+	Truncated bool       `json:"truncated"`
+	Next      string     `json:"next"`
+}
+
+func viewOfRule(r *rules.Rule, body string) ruleView {
+	return ruleView{r.ID, r.Title, r.Trigger, r.Tags, r.Project, body}
+}
+
+func (c *call) listRules(in input) (*mcp.CallToolResult, error) {
+	listing, err := c.Rules().List(rules.Query{Text: in.Q, Tag: in.Tag, Project: in.Project, Limit: in.Limit})
+	if err != nil {
+		return nil, err
+	}
+	answer := ruleAnswer{Rules: []ruleView{}, Truncated: listing.Truncated, Next: "Call read_rules with the ids of those whose trigger fits your task."}
+	for _, match := range listing.Matches {
+		answer.Rules = append(answer.Rules, viewOfRule(match.Rule, ""))
+	}
+	if listing.Truncated {
+		answer.Next += fmt.Sprintf(" These are %d of %d: narrow q, or raise limit.", len(answer.Rules), listing.Total)
+	} else if listing.Total == 0 {
+		answer.Next = "No accepted rule matches. Try other words, or go on without one."
+	}
+	return say(answer), nil
+}
+
+func (c *call) readRules(in input) (*mcp.CallToolResult, error) {
+	answer := ruleAnswer{Rules: []ruleView{}, Next: "Follow each rule where its trigger applies."}
+	size := 0
+	for _, id := range in.IDs {
+		rule, err := c.Rules().Get(id)
+		switch {
+		case err != nil:
+			answer.Missing = append(answer.Missing, id)
+		case size > 0 && size+len(rule.Body) > mostRuleBytes:
+			answer.LeftOut = append(answer.LeftOut, id)
+		default:
+			size += len(rule.Body)
+			answer.Rules = append(answer.Rules, viewOfRule(rule, rule.Body))
+		}
+	}
+	if answer.Missing != nil {
+		answer.Next += " The missing ids are no active rules: take ids from list_rules."
+	}
+	if answer.Truncated = answer.LeftOut != nil; answer.Truncated {
+		answer.Next += " The answer is full: call read_rules again with the ids in left_out."
+	}
+	result := say(answer)
+	result.IsError = len(answer.Rules) == 0
+	return result, nil
+}

@@ -1,0 +1,119 @@
+package mcpserver
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/gate"
+	"github.com/yesonce/yesonce/internal/wire"
+)
+
+const progressEvery = 10 * time.Second
+
+func (c *call) submit(in input) (*mcp.CallToolResult, error) {
+	if in.ID == "" {
+		a, replayed, err := c.open(in, false)
+		if err != nil {
+			return nil, err
+		}
+		return c.outcome(a, replayed, false), nil
+	}
+	if countTrue(in.Tool != "", in.Args != nil, in.Key != "", in.Reason != "", in.Again) > 0 {
+		return nil, invalid("id submits a draft as it is, so give nothing beside it. For a different write, leave out id.")
+	}
+	a, err := c.Gate.SubmitDraft(c.ctx, c.who, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return c.outcome(a, false, false), nil
+}
+
+func (c *call) draft(in input) (*mcp.CallToolResult, error) {
+	a, replayed, err := c.open(in, true)
+	if err != nil {
+		return nil, err
+	}
+	shown := c.view(a)
+	shown.Replayed = replayed
+	result := say(shown)
+	result.IsError = a.State != action.Draft && a.State != action.Succeeded
+	return result, nil
+}
+
+// open submits or drafts. Without a key it joins, as a call of the write's own tool does.
+func (c *call) open(in input, asDraft bool) (*action.Action, bool, error) {
+	if _, known := c.Gate.Tool(in.Tool); !known {
+		c.Upstreams.Settle(c.ctx)
+	}
+	a, replayed, err := c.Gate.Submit(c.ctx, c.who, gate.Submission{
+		Tool: in.Tool, Args: in.Args, Key: in.Key, Join: in.Key == "", Reason: in.Reason, Again: in.Again, Draft: asDraft,
+	})
+	if action.CodeOf(err) != action.CodeUnknownTool {
+		return a, replayed, err
+	}
+	if _, isRead := c.Upstreams.Read(in.Tool); isRead {
+		return nil, false, invalid("%s is a read, and needs no yes.", in.Tool).Then("Call it by its name, or with call_read_tool.")
+	}
+	return nil, false, c.unknownTool(in.Tool)
+}
+
+func (c *call) cancel(in input) (*mcp.CallToolResult, error) {
+	a, err := c.Gate.Cancel(c.ctx, c.who, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return say(c.view(a)), nil
+}
+
+// outcome waits for a write, and answers with an error unless it has succeeded.
+// typed says that the tool which was called promises structured content.
+func (c *call) outcome(a *action.Action, replayed, typed bool) *mcp.CallToolResult {
+	earlier := replayed && a.State.Ended()
+	a = c.await(a, c.Wait())
+	shown := c.view(a)
+	if shown.Replayed = replayed; earlier {
+		shown.Next = "This is the result of your earlier request; nothing new ran. " + shown.Next
+	}
+	result, whole := c.withResult(a, shown)
+	result.IsError = a.State != action.Succeeded
+	if typed && !result.IsError && (!whole || result.StructuredContent == nil) {
+		// A client throws away any other answer that does not fit the schema, and the model would learn nothing.
+		shown.Next = "The write succeeded. This is flagged as an error only because there is no result in the tool's output schema. " + shown.Next
+		result = say(shown)
+		result.IsError = true
+	}
+	return result
+}
+
+// await returns the action once its agent has something to do, or the latest that is known of it.
+func (c *call) await(a *action.Action, limit time.Duration) *action.Action {
+	token := c.request.Params.GetProgressToken()
+	began := time.Now()
+	for left := limit; left > 0 && !a.NeedsAgent() && a.State != action.Draft && !c.closing(); left = limit - time.Since(began) {
+		if token != nil {
+			left = min(left, progressEvery)
+			_ = c.request.Session.NotifyProgress(c.ctx, &mcp.ProgressNotificationParams{
+				ProgressToken: token, Progress: time.Since(began).Seconds(),
+				Message: fmt.Sprintf("The action is %s: %s", a.State, wire.ActionURL(c.PublicURL(), a.ID)),
+			})
+		}
+		later, err := c.Gate.Wait(c.ctx, c.who, a.ID, left)
+		if err != nil {
+			break // The model must still get the id.
+		}
+		a = later
+	}
+	return a
+}
+
+func (c *call) closing() bool {
+	select {
+	case <-c.Gate.Closing():
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,35 @@
+package tool
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/schema"
+)
+
+// inputLeftBy returns an upstream's schema without the properties that with sets. If with holds placeholders,
+// the agent's arguments have a shape of their own, which only the file can give.
+func inputLeftBy(with []byte, input *schema.Schema) (*schema.Schema, bool) {
+	set, _ := exactjson.Members(with)
+	if len(set) == 0 || bytes.Contains(with, []byte("{{args")) {
+		return input, len(set) == 0
+	}
+	isSet := func(name string) bool {
+		return slices.ContainsFunc(set, func(m exactjson.Member) bool { return m.Name == name })
+	}
+	members, _ := exactjson.Members(input.JSON)
+	for i, m := range members {
+		switch m.Name {
+		case "properties":
+			properties, _ := exactjson.Members(m.Value)
+			members[i].Value = exactjson.ObjectOf(slices.DeleteFunc(properties, func(p exactjson.Member) bool { return isSet(p.Name) }))
+		case "required":
+			names, _ := exactjson.Elements(m.Value)
+			names = slices.DeleteFunc(names, func(name []byte) bool { return isSet(exactjson.Text(name)) })
+			members[i].Value = slices.Concat([]byte("["), bytes.Join(names, []byte(",")), []byte("]"))
+		}
+	}
+	left, err := schema.CompileForeign(exactjson.ObjectOf(members))
+	return left, err == nil
+}

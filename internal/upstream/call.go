@@ -1,0 +1,121 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/executor"
+)
+
+// Read is an upstream's tool that the operator lets run without a yes.
+type Read struct {
+	Name, Title, Description string
+	Input, Output            json.RawMessage // Output is nil for none
+	Deferred                 bool
+
+	tool    string
+	timeout time.Duration
+	server  *server
+}
+
+// Call returns the server's result, with secrets masked. The error is an *action.Error.
+func (r *Read) Call(ctx context.Context, args []byte) (*Result, error) {
+	if len(args) == 0 || exactjson.Kind(args) == exactjson.Null {
+		args = []byte("{}")
+	}
+	if exactjson.Kind(args) != exactjson.Object || !json.Valid(args) {
+		return nil, action.Errorf(action.CodeInvalidArgs, "The arguments must be one JSON object.").Then("Correct them and call it again.")
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.timeout)
+	defer cancel()
+	outcome := r.server.call(ctx, r.tool, args, false)
+	if result, ok := ParseResult(outcome.Output); ok && !result.unfinished {
+		return result, nil
+	}
+	if outcome.Output == nil {
+		return nil, action.Errorf(action.CodeUnavailable, "%s", outcome.Detail).Then("This was only a read, so it is safe to call it again in a moment.")
+	}
+	excerpt, _ := action.Excerpt(outcome.Output, outcome.Bytes)
+	block, _ := json.Marshal(map[string]string{"type": "text", "text": outcome.Detail + " It said (untrusted): " + excerpt})
+	return &Result{IsError: true, Content: []json.RawMessage{block}}, nil
+}
+
+// send is the executor of every write, preview and check that calls an upstream.
+func (g *Gateway) send(ctx context.Context, request executor.MCPRequest) executor.Outcome {
+	s := g.current()[request.Server]
+	if s == nil || s.address != request.Address {
+		return unsent(fmt.Errorf("the server %s is disabled, or its settings have changed", request.Server))
+	}
+	outcome := s.call(ctx, request.Tool, request.Args, !request.ReadOnly)
+	if result, ok := ParseResult(outcome.Output); ok && request.ReadOnly {
+		outcome.Output = []byte(result.Text())
+		outcome.Bytes = int64(len(outcome.Output))
+	}
+	return outcome
+}
+
+func unsent(cause error) executor.Outcome {
+	return executor.Outcome{Verdict: executor.TryAgain, Detail: fmt.Sprintf("Nothing was sent: %v.", cause)}
+}
+
+// call makes at most one call.
+func (s *server) call(ctx context.Context, tool string, args []byte, writes bool) executor.Outcome {
+	session, done, err := s.acquire(ctx)
+	if err != nil {
+		return unsent(err)
+	}
+	defer done()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(session.ctx, cancel)()
+
+	if writes && !session.remembered(ctx) {
+		s.doubt(session)
+		return unsent(fmt.Errorf("the server %s has ended its session", s.name))
+	}
+	x := &exchange{method: "tools/call", writes: writes}
+	_, err = session.client.CallTool(x.within(ctx), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(args)})
+	if x.answer() == nil && !errors.Is(ctx.Err(), context.Canceled) {
+		s.doubt(session)
+	}
+	outcome := s.judge(ctx, x, err)
+	outcome.Output = s.masker().Bytes(outcome.Output)
+	outcome.Bytes = int64(len(outcome.Output))
+	return outcome
+}
+
+// judge goes by what crossed the wire. The SDK's errors do not tell a request that left from one that did not.
+func (s *server) judge(ctx context.Context, x *exchange, err error) executor.Outcome {
+	failed := func(output []byte, format string, args ...any) executor.Outcome {
+		return executor.Outcome{Verdict: executor.Failed, Output: output, Detail: fmt.Sprintf("The server %s %s.", s.name, fmt.Sprintf(format, args...))}
+	}
+	sent, status := x.close()
+	answer := x.answer()
+	switch {
+	case answer == nil && !sent:
+		return unsent(fmt.Errorf("the server %s could not be reached (%s)", s.name, s.explain(ctx, err)))
+	case status >= http.StatusInternalServerError || answer == nil && (status < http.StatusBadRequest || status == http.StatusRequestTimeout):
+		return executor.Outcome{Verdict: executor.Unknown, Detail: fmt.Sprintf("The server %s gave no result (%s).", s.name, s.explain(ctx, err))}
+	case answer == nil:
+		return failed(nil, "answered with status %d", status)
+	case answer.Error != nil:
+		return failed([]byte(answer.Error.Error()), "answered with a protocol error")
+	}
+	switch result, ok := ParseResult(answer.Result); {
+	case !ok:
+		return executor.Outcome{Verdict: executor.Unknown, Output: answer.Result, Detail: fmt.Sprintf("The answer of the server %s is no tool's result.", s.name)}
+	case result.unfinished:
+		return failed(answer.Result, "asked for more input, and the gate never makes a call twice")
+	case result.IsError:
+		return failed(answer.Result, "answered with an error")
+	}
+	return executor.Outcome{Verdict: executor.Succeeded, Output: answer.Result}
+}

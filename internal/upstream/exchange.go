@@ -1,0 +1,130 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// exchange follows one request below the SDK, where it can be seen whether a byte left, and where the answer
+// still has its numbers, its order and the content that the SDK does not know.
+type exchange struct {
+	method string
+	writes bool
+
+	mu       sync.Mutex
+	begun    bool // the SDK has made its one attempt
+	posted   bool
+	closed   bool // it has been judged, so nothing may leave any more
+	sent     bool
+	status   int // of the HTTP answer, if any
+	response *jsonrpc.Response
+}
+
+type (
+	offeredKey  struct{}
+	exchangeKey struct{}
+)
+
+func (x *exchange) within(ctx context.Context) context.Context {
+	return context.WithValue(ctx, offeredKey{}, x)
+}
+
+// exchangeOf is for transports. It is nil for the requests that the SDK makes by itself.
+func exchangeOf(ctx context.Context) *exchange {
+	x, _ := ctx.Value(exchangeKey{}).(*exchange)
+	return x
+}
+
+// once sets a flag, and reports whether this call was the one to do so.
+func (x *exchange) once(flag *bool) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	first := !*flag
+	*flag = true
+	return first
+}
+
+// leave notes that bytes are about to go out. It is false if they must not.
+func (x *exchange) leave() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.sent = x.sent || !x.closed
+	return !x.closed
+}
+
+func (x *exchange) update(change func()) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	change()
+}
+
+func (x *exchange) close() (sent bool, status int) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.closed = true
+	return x.sent, x.status
+}
+
+func (x *exchange) answer() *jsonrpc.Response {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.response
+}
+
+var errSecondSend = errors.New("the gate makes no call twice")
+
+// sendOnce hands an exchange to the transport, and refuses the second call that the SDK makes after some errors.
+func sendOnce(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if x, ok := ctx.Value(offeredKey{}).(*exchange); ok && x.method == method {
+			if !x.once(&x.begun) {
+				return nil, errSecondSend
+			}
+			ctx = context.WithValue(ctx, exchangeKey{}, x)
+		}
+		result, err := next(ctx, method, request)
+		if list, ok := result.(*mcp.ListToolsResult); ok && list != nil {
+			list.TTLMs = 0 // Each listing must reach the server, since it also shows that the server answers.
+		}
+		return result, err
+	}
+}
+
+// tap fills in the exchanges of a transport on which all answers share one stream.
+type tap struct {
+	mcp.Transport
+	mcp.Connection
+
+	waiting sync.Map // exchanges by request id
+}
+
+// Connect implements mcp.Transport.
+func (t *tap) Connect(ctx context.Context) (_ mcp.Connection, err error) {
+	t.Connection, err = t.Transport.Connect(ctx)
+	return t, err
+}
+
+// Write implements mcp.Connection.
+func (t *tap) Write(ctx context.Context, message jsonrpc.Message) error {
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && exchangeOf(ctx) != nil {
+		t.waiting.Store(request.ID, exchangeOf(ctx))
+		context.AfterFunc(ctx, func() { t.waiting.Delete(request.ID) })
+	}
+	return t.Connection.Write(ctx, message)
+}
+
+// Read implements mcp.Connection.
+func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := t.Connection.Read(ctx)
+	if response, ok := message.(*jsonrpc.Response); ok {
+		waiting, _ := t.waiting.LoadAndDelete(response.ID)
+		if x, ok := waiting.(*exchange); ok {
+			x.update(func() { x.response = response })
+		}
+	}
+	return message, err
+}

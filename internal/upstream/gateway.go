@@ -1,0 +1,144 @@
+// Package upstream owns the gate's sessions with other MCP servers: it starts them, keeps them running, turns their
+// tools into gated writes and plain reads, and makes each call at most once.
+package upstream
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/health"
+	"github.com/yesonce/yesonce/internal/secret"
+	"github.com/yesonce/yesonce/internal/tool"
+)
+
+// Identity is how the gate names itself to MCP peers.
+func Identity() *mcp.Implementation {
+	identity := &mcp.Implementation{Name: "yesonce", Version: "devel"}
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		identity.Version = info.Main.Version
+	}
+	return identity
+}
+
+// Options are what a gateway needs.
+type Options struct {
+	Catalogue *tool.Catalogue
+	Reserved  []string // names that no upstream's tool may take
+	Health    *health.Board
+	Log       *slog.Logger
+}
+
+// Gateway holds the servers of the configuration in force. It is safe for concurrent use.
+type Gateway struct {
+	Options
+
+	ctx     context.Context
+	running sync.WaitGroup
+
+	publishing sync.Mutex // held before mu, and for as long as a list takes to compile
+	noted      []string   // the sources on the health board that are about tool lists
+
+	mu         sync.Mutex
+	file       *config.File
+	secrets    *secret.Store
+	configured []*tool.Entry
+	servers    map[string]*server
+	reads      map[string]*Read
+}
+
+// New makes a gateway with no servers. Those that it is given run until ctx ends.
+func New(ctx context.Context, options Options) *Gateway { return &Gateway{Options: options, ctx: ctx} }
+
+// Configure starts the file's servers, and stops those that it no longer has, once their calls have ended.
+// A server whose settings are the same keeps running. configured are the file's own tools.
+func (g *Gateway) Configure(file *config.File, secrets *secret.Store, configured []*tool.Entry) {
+	g.mu.Lock()
+	before, servers := g.servers, map[string]*server{}
+	for name, settings := range file.MCPServers {
+		if settings.Disabled || g.ctx.Err() != nil {
+			continue
+		}
+		next, old := newServer(g, name, file, secrets), before[name]
+		if old != nil && old.identity == next.identity {
+			servers[name] = old
+			continue
+		}
+		servers[name] = next
+		g.running.Go(func() { next.run(g.ctx, old) })
+	}
+	for name, old := range before {
+		if servers[name] != old {
+			old.retire()
+		}
+	}
+	g.file, g.secrets, g.configured, g.servers = file, secrets, configured, servers
+	g.mu.Unlock()
+
+	for _, entry := range configured {
+		entry.Connect(g.send)
+	}
+	g.publish()
+}
+
+// Wait returns once ctx has ended and every server has stopped.
+func (g *Gateway) Wait(ctx context.Context) {
+	<-ctx.Done()
+	g.mu.Lock() // After this, Configure starts no more.
+	g.servers = nil
+	g.mu.Unlock()
+	g.running.Wait()
+}
+
+// Settle waits until each server that was only just started has listed its tools or failed.
+func (g *Gateway) Settle(ctx context.Context) {
+	for _, s := range g.current() {
+		select {
+		case <-s.tried:
+		case <-time.After(time.Until(s.born.Add(startGrace))):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Absent names the server that a tool would belong to, if that server has never listed its tools.
+func (g *Gateway) Absent(toolName string) (server string, absent bool) {
+	for name, s := range g.current() {
+		if strings.HasPrefix(toolName, tool.UpstreamName(name, "")) && s.listing.Load() == nil {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func (g *Gateway) current() map[string]*server {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.servers
+}
+
+// Read returns one of the tools that need no yes.
+func (g *Gateway) Read(name string) (*Read, bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	read, ok := g.reads[name]
+	return read, ok
+}
+
+// Reads returns the tools that need no yes, in no order.
+func (g *Gateway) Reads() []*Read {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Collect(maps.Values(g.reads))
+}
+
+func healthSource(server string) string { return fmt.Sprintf("MCP server %s", server) }

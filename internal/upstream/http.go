@@ -1,0 +1,142 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/yesonce/yesonce/internal/config"
+)
+
+// pooled carries reads. A write gets a fresh HTTP/1 connection: Go's client repeats some requests when a reused
+// one breaks, and only with a fresh one does "no connection" prove that nothing was sent.
+var pooled, fresh = func() (*http.Transport, *http.Transport) {
+	base, _ := http.DefaultTransport.(*http.Transport)
+	single := &http.Transport{
+		Proxy: base.Proxy, DialContext: base.DialContext, TLSHandshakeTimeout: base.TLSHandshakeTimeout,
+		DisableKeepAlives: true, Protocols: new(http.Protocols),
+	}
+	single.Protocols.SetHTTP1(true)
+	return base.Clone(), single
+}()
+
+// remote adds a server's headers to its requests, and fills in their exchanges.
+type remote struct {
+	*server
+	endpoint *url.URL
+}
+
+func (r remote) client() *http.Client {
+	return &http.Client{Transport: r, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+// RoundTrip implements http.RoundTripper.
+func (r remote) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx, transport := request.Context(), pooled
+	x := exchangeOf(ctx)
+	// After the request itself, a POST is a notice of cancellation, and a GET resumes the stream of its answer.
+	first := x != nil && request.Method == http.MethodPost && x.once(&x.posted)
+	if first {
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
+			if !x.leave() {
+				_ = got.Conn.Close()
+			}
+		}})
+		if x.writes {
+			transport = fresh
+		}
+	}
+	request = request.Clone(ctx)
+	if err := r.authorize(ctx, request); err != nil {
+		return nil, err
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode == http.StatusUnauthorized {
+		r.secrets.Forget()
+	}
+	if first {
+		x.update(func() { x.status = response.StatusCode })
+	}
+	if r.settings.Type == config.TransportHTTP && (first || x != nil && request.Method == http.MethodGet) {
+		response.Body = &answerBody{ReadCloser: response.Body, exchange: x, events: isEventStream(response)}
+	}
+	return response, nil
+}
+
+func (r remote) authorize(ctx context.Context, request *http.Request) error {
+	if request.URL.Scheme != r.endpoint.Scheme || request.URL.Host != r.endpoint.Host {
+		return plainError{errors.New("it named another host for its messages")}
+	}
+	for name, template := range r.settings.Headers {
+		value, err := r.expand(ctx, template)
+		if err != nil {
+			return plainError{fmt.Errorf("the header %s has no value: %w", name, err)}
+		}
+		request.Header.Set(name, value)
+	}
+	return nil
+}
+
+func isEventStream(response *http.Response) bool {
+	return bytes.HasPrefix(bytes.ToLower([]byte(response.Header.Get("Content-Type"))), []byte("text/event-stream"))
+}
+
+// answerBody finds the answer to a request in what the SDK reads, before the SDK sees the end of it.
+type answerBody struct {
+	io.ReadCloser
+	exchange *exchange
+	events   bool
+
+	pending []byte // the body so far or, of a stream of events, the line so far
+	data    []byte // the event so far
+}
+
+func (b *answerBody) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	if len(b.pending)+len(b.data)+n > maxMessageBytes {
+		return 0, errTooLong
+	}
+	rest := buffer[:n]
+	for b.events {
+		line, after, ended := bytes.Cut(rest, []byte("\n"))
+		if !ended {
+			break
+		}
+		b.takeLine(append(b.pending, line...))
+		b.pending, rest = b.pending[:0], after
+	}
+	b.pending = append(b.pending, rest...)
+	if errors.Is(err, io.EOF) && b.events {
+		b.takeLine(b.pending)
+		b.takeLine(nil)
+	} else if errors.Is(err, io.EOF) {
+		b.takeMessage(b.pending)
+	}
+	return n, err
+}
+
+func (b *answerBody) takeLine(line []byte) {
+	if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
+		b.data = append(append(b.data, data...), '\n')
+	} else if len(bytes.TrimSpace(line)) == 0 {
+		b.takeMessage(b.data)
+		b.data = nil
+	}
+}
+
+func (b *answerBody) takeMessage(data []byte) {
+	message, _ := jsonrpc.DecodeMessage(data)
+	if response, ok := message.(*jsonrpc.Response); ok {
+		b.exchange.update(func() { b.exchange.response = response })
+	}
+}

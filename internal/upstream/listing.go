@@ -1,0 +1,120 @@
+package upstream
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/schema"
+	"github.com/yesonce/yesonce/internal/tool"
+)
+
+const (
+	mostTools        = 5000
+	mostListingBytes = 32 << 20
+)
+
+// listing is a server's tools at one time.
+type listing struct {
+	hash  [sha256.Size]byte
+	tools []tool.Listed // by name
+	notes []string      // on those that are not as the server gave them
+}
+
+// list follows every page, and returns each tool as the server wrote it.
+func (s *session) list(ctx context.Context) ([][]byte, error) {
+	var tools [][]byte
+	seen, size := map[string]bool{}, 0
+	for cursor := ""; !seen[cursor]; {
+		seen[cursor] = true
+		x := &exchange{method: "tools/list"}
+		_, err := s.client.ListTools(x.within(ctx), &mcp.ListToolsParams{Cursor: cursor})
+		answer := x.answer()
+		if answer == nil || answer.Error != nil {
+			return nil, errors.Join(err, errNoList)
+		}
+		page := fieldsOf(answer.Result)
+		elements, err := exactjson.Elements(page["tools"])
+		if err != nil {
+			return nil, errNoList
+		}
+		tools, size = append(tools, elements...), size+len(answer.Result)
+		if len(tools) > mostTools || len(seen) > mostTools || size > mostListingBytes {
+			return nil, fmt.Errorf("its list goes on past %d tools or %d MiB", mostTools, mostListingBytes>>20)
+		}
+		cursor = textOf(page["nextCursor"])
+	}
+	return tools, nil
+}
+
+var errNoList = errors.New("it gave no list of tools")
+
+// adopt makes a list the server's own, and reports whether it differs from the last.
+func (s *server) adopt(tools [][]byte) bool {
+	next := &listing{hash: sha256.Sum256(slices.Concat(tools...))}
+	if last := s.listing.Load(); last != nil && last.hash == next.hash {
+		return false
+	}
+	masker := s.masker()
+	for _, raw := range tools {
+		listed, note := readTool(s.name, fieldsOf(masker.Bytes(raw)))
+		if listed.Tool != "" {
+			next.tools = append(next.tools, listed)
+		}
+		if note != "" {
+			next.notes = append(next.notes, note)
+		}
+	}
+	// A name that needed no change comes first, so that it is the one to keep its plain form in a clash.
+	changed := func(t tool.Listed) string {
+		return fmt.Sprint(!strings.HasSuffix(tool.UpstreamName(s.name, t.Tool), t.Tool), t.Tool)
+	}
+	slices.SortStableFunc(next.tools, func(a, b tool.Listed) int { return strings.Compare(changed(a), changed(b)) })
+	next.tools = slices.CompactFunc(next.tools, func(a, b tool.Listed) bool { return a.Tool == b.Tool })
+	s.listing.Store(next)
+	return true
+}
+
+// readTool takes no notice of annotations: readOnlyHint is the server's own claim, and no permission.
+func readTool(server string, fields map[string][]byte) (listed tool.Listed, note string) {
+	listed.Upstream = tool.Upstream{Server: server, Tool: textOf(fields["name"]), Title: textOf(fields["title"])}
+	if listed.Tool == "" {
+		return listed, "A tool that has no name is left out."
+	}
+	listed.Description = textOf(fields["description"])
+	var err error
+	if listed.Input, err = schema.CompileForeign(fields["inputSchema"]); err != nil {
+		listed.Input = schema.Any()
+		note = fmt.Sprintf("%.80q takes any object, because its schema cannot be used: %.200v.", listed.Tool, err)
+	}
+	// A client may refuse the whole list for one output schema that is no object's, or that does not compile.
+	if output := fields["outputSchema"]; textOf(fieldsOf(output)["type"]) == "object" {
+		if _, err := schema.CompileForeign(output); err == nil {
+			listed.Output = json.RawMessage(output)
+		}
+	}
+	return listed, note
+}
+
+// fieldsOf returns an object's members by their exact names, and none for any other value.
+func fieldsOf(object []byte) map[string][]byte {
+	members, _ := exactjson.Members(object)
+	fields := make(map[string][]byte, len(members))
+	for _, m := range members {
+		fields[m.Name] = m.Value
+	}
+	return fields
+}
+
+func textOf(value []byte) string {
+	var text string
+	_ = json.Unmarshal(value, &text) // Any other value is no text.
+	return text
+}

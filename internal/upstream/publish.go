@@ -1,0 +1,126 @@
+package upstream
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/secret"
+	"github.com/yesonce/yesonce/internal/tool"
+)
+
+const mostNotesShown = 5
+
+// edition is the upstreams' tools, worked out from one configuration and the servers' latest lists.
+type edition struct {
+	*Gateway
+	file       *config.File
+	secrets    *secret.Store
+	configured []*tool.Entry
+
+	taken  map[string]bool
+	writes []*tool.Entry
+	reads  map[string]*Read
+}
+
+// publish puts the writes into the catalogue and the reads into the gateway. A server that is down keeps its tools.
+func (g *Gateway) publish() {
+	g.publishing.Lock()
+	defer g.publishing.Unlock()
+	g.mu.Lock()
+	e := edition{Gateway: g, file: g.file, secrets: g.secrets, configured: g.configured, taken: map[string]bool{}, reads: map[string]*Read{}}
+	servers := g.servers
+	g.mu.Unlock()
+
+	for _, name := range g.Reserved {
+		e.taken[name] = true
+	}
+	var noted []string
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		if notes := e.add(servers[name]); len(notes) > 0 {
+			if more := len(notes) - mostNotesShown; more > 0 {
+				notes = append(notes[:mostNotesShown], fmt.Sprintf("There are %d more.", more))
+			}
+			source, text := healthSource(name)+": tools", strings.Join(notes, " ")
+			g.Health.Set(source, text)
+			if noted = append(noted, source); !slices.Contains(g.noted, source) {
+				g.Log.Warn("an MCP server's tools have a problem", "server", name, "problem", text)
+			}
+		}
+	}
+	for _, source := range g.noted {
+		if !slices.Contains(noted, source) {
+			g.Health.Clear(source)
+		}
+	}
+	g.noted = noted
+	g.mu.Lock()
+	g.reads = e.reads
+	g.mu.Unlock()
+	g.Catalogue.Offer(e.writes)
+}
+
+// add takes in one server's tools, and returns what an admin should know about them.
+func (e *edition) add(s *server) (notes []string) {
+	list := s.listing.Load()
+	if list == nil {
+		return nil
+	}
+	notes = slices.Clone(list.notes)
+	settings := e.file.MCPServers[s.name]
+	for _, name := range settings.Read {
+		only := config.MCPServer{Read: []string{name}}
+		if !slices.ContainsFunc(list.tools, func(t tool.Listed) bool { return only.Reads(t.Tool) }) {
+			notes = append(notes, fmt.Sprintf("read names %q, and the server has no such tool.", name))
+		}
+	}
+	notes = append(notes, e.refine(s.name, list)...)
+	for _, listed := range list.tools {
+		name, ok := e.nameFor(listed)
+		if !ok {
+			continue
+		}
+		if settings.Reads(listed.Tool) {
+			e.reads[name] = &Read{
+				Name: name, Title: listed.Title, Description: listed.Description, Input: listed.Input.JSON, Output: listed.Output,
+				Deferred: settings.Defer, tool: listed.Tool, timeout: settings.Timeout, server: s,
+			}
+		} else if write, err := tool.Implied(name, listed, e.file, e.secrets, e.send); err == nil {
+			e.writes = append(e.writes, write)
+		} else {
+			notes = append(notes, fmt.Sprintf("%.80q is left out: %v.", listed.Tool, err))
+		}
+	}
+	return notes
+}
+
+// refine completes the file's own tools that call this server.
+func (e *edition) refine(server string, list *listing) (notes []string) {
+	for _, entry := range e.configured {
+		t := entry.Tool()
+		if t.Upstream == nil || t.Upstream.Server != server {
+			continue
+		}
+		if i := slices.IndexFunc(list.tools, func(l tool.Listed) bool { return l.Tool == t.Upstream.Tool }); i >= 0 {
+			e.writes = append(e.writes, entry.Refined(list.tools[i], e.file.Tools[t.Name]))
+		} else {
+			notes = append(notes, fmt.Sprintf("tools.%s calls %q, and the server has no such tool.", t.Name, t.Upstream.Tool))
+		}
+	}
+	return notes
+}
+
+// nameFor gives a tool its name. It has none if the file's own tool of that name stands in its place.
+func (e *edition) nameFor(listed tool.Listed) (string, bool) {
+	name := tool.UpstreamName(listed.Server, listed.Tool)
+	if _, described := e.file.Tools[name]; described {
+		return "", false
+	}
+	if e.taken[name] || e.Catalogue.Holds(name) {
+		name = tool.DistinctName(listed.Server, listed.Tool)
+	}
+	e.taken[name] = true
+	return name, true
+}

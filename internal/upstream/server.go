@@ -1,0 +1,158 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/redact"
+	"github.com/yesonce/yesonce/internal/secret"
+	"github.com/yesonce/yesonce/internal/tool"
+)
+
+// server is one entry of mcpServers, for as long as the file does not change how it is reached.
+type server struct {
+	gateway  *Gateway
+	name     string
+	settings config.MCPServer
+	baseDir  string
+	secrets  *secret.Store
+	address  string // as in its tools' digests
+	identity string // the address, and where the secrets in it come from
+
+	born    time.Time
+	tried   chan struct{} // closed once the first start has worked or failed
+	retired chan struct{}
+	stopped chan struct{}
+	listing atomic.Pointer[listing] // nil until the first
+
+	mu      sync.Mutex
+	session *session      // nil while it takes no calls
+	problem string        // why it is down; empty while it may yet come up
+	moved   chan struct{} // closed when session or problem changes
+	calls   map[*time.Time]bool
+	idle    sync.WaitGroup
+	given   map[string]bool // the variables' values that it has been given
+}
+
+func newServer(g *Gateway, name string, file *config.File, secrets *secret.Store) *server {
+	s := &server{
+		gateway: g, name: name, settings: file.MCPServers[name], baseDir: file.Dir, secrets: secrets, born: time.Now(),
+		tried: make(chan struct{}), retired: make(chan struct{}), stopped: make(chan struct{}), moved: make(chan struct{}),
+		calls: map[*time.Time]bool{}, given: map[string]bool{},
+	}
+	s.address = tool.AddressOf(file, s.settings)
+	s.identity = s.address
+	for _, name := range slices.Sorted(maps.Keys(file.Secrets)) {
+		if strings.Contains(s.address, "${"+name+"}") {
+			s.identity += config.Settings(file.Secrets[name])
+		}
+	}
+	return s
+}
+
+func (s *server) expand(ctx context.Context, text string) (string, error) {
+	return config.Expand(text, func(name string) (string, error) {
+		value, err := s.secrets.Value(ctx, name)
+		if err == nil {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.given[value] = true
+		}
+		return value, err
+	})
+}
+
+// masker also knows the values that a child was started with, and that have since been replaced.
+func (s *server) masker() *redact.Masker {
+	s.mu.Lock()
+	values := slices.Collect(maps.Keys(s.given))
+	s.mu.Unlock()
+	for _, known := range s.secrets.Known() {
+		values = append(values, known...)
+	}
+	return redact.New(values...)
+}
+
+// set says where calls go now. With neither a session nor a problem, they wait.
+func (s *server) set(n *session, problem string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.session, s.problem = n, problem
+	close(s.moved)
+	s.moved = make(chan struct{})
+}
+
+// acquire returns the session for one call, which ends with done.
+func (s *server) acquire(ctx context.Context) (n *session, done func(), err error) {
+	deadline, _ := ctx.Deadline()
+	for {
+		s.mu.Lock()
+		n, problem, moved := s.session, s.problem, s.moved
+		if n != nil {
+			s.calls[&deadline] = true
+			s.idle.Add(1)
+		}
+		s.mu.Unlock()
+		switch {
+		case n != nil:
+			return n, func() { s.release(&deadline) }, nil
+		case problem != "":
+			return nil, nil, fmt.Errorf("the server %s %s", s.name, problem)
+		}
+		select {
+		case <-moved:
+		case <-ctx.Done():
+			return nil, nil, fmt.Errorf("the server %s is starting, or does not answer", s.name)
+		}
+	}
+}
+
+func (s *server) release(deadline *time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.calls, deadline)
+	s.idle.Done()
+}
+
+// busyFor is the longest that a call under way may still take.
+func (s *server) busyFor() (longest time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for deadline := range s.calls {
+		longest = max(longest, time.Until(*deadline))
+	}
+	return longest
+}
+
+// doubt holds new calls until the server has shown that it still answers. A write sent to one that hangs would be uncertain.
+func (s *server) doubt(n *session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.session == n {
+		s.session = nil
+		signal(n.doubted)
+	}
+}
+
+func (s *server) retire() { close(s.retired) }
+
+var errSilent = plainError{errors.New("it did not answer in time")}
+
+// within ends the session if step takes too long.
+func within(n *session, patience time.Duration, step func() error) error {
+	timer := time.AfterFunc(patience, func() { n.end(errSilent) })
+	defer timer.Stop()
+	err := step()
+	if err != nil && errors.Is(context.Cause(n.ctx), errSilent) {
+		return errSilent
+	}
+	return err
+}

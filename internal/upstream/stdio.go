@@ -1,0 +1,184 @@
+package upstream
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/yesonce/yesonce/internal/executor"
+)
+
+const (
+	// maxMessageBytes bounds the memory that one line or one HTTP answer can take.
+	maxMessageBytes = 64 << 20
+	// exitPatience is how long a server has to end by itself once its input has closed.
+	exitPatience = time.Second
+	stderrKept   = 8 << 10
+)
+
+var errTooLong = fmt.Errorf("it sent a message of more than %d MiB", maxMessageBytes>>20)
+
+// child is a server that the gate has started. Unlike the SDK's transport it passes over lines that are not
+// messages, can give up a write to a server that does not read, and knows whether a write began.
+type child struct {
+	cmd           *exec.Cmd
+	stdin, stdout *os.File
+	lines         *bufio.Scanner
+	writing       chan struct{}
+	exited        chan struct{}
+	closing       sync.Once
+
+	mu     sync.Mutex
+	stderr []byte // the end of it
+}
+
+func startChild(argv, env []string, dir string) (*child, error) {
+	var ours, theirs [3]*os.File
+	closeAll := func(files *[3]*os.File) {
+		for _, file := range files {
+			_ = file.Close()
+		}
+	}
+	defer closeAll(&theirs)
+	var errs [3]error
+	theirs[0], ours[0], errs[0] = os.Pipe()
+	ours[1], theirs[1], errs[1] = os.Pipe()
+	ours[2], theirs[2], errs[2] = os.Pipe()
+	cmd := exec.CommandContext(context.Background(), argv[0], argv[1:]...) //nolint:gosec // The operator names the program.
+	cmd.Dir, cmd.Stdin, cmd.Stdout = dir, theirs[0], theirs[1]
+	var release func()
+	err := errors.Join(errs[:]...)
+	if err == nil {
+		release, err = executor.StartServer(cmd, env, theirs[2])
+	}
+	if err != nil {
+		closeAll(&ours)
+		return nil, err
+	}
+	c := &child{cmd: cmd, stdin: ours[0], stdout: ours[1], lines: bufio.NewScanner(ours[1]), writing: make(chan struct{}, 1), exited: make(chan struct{})}
+	c.lines.Buffer(nil, maxMessageBytes)
+	go c.watch(ours[2], release)
+	return c, nil
+}
+
+func (c *child) watch(stderr *os.File, release func()) {
+	var reading sync.WaitGroup
+	reading.Go(func() { _, _ = io.Copy((*stderrTail)(c), stderr) })
+	_ = c.cmd.Wait()
+	_ = c.cmd.Cancel() // for the processes that it left behind
+	_ = c.stdin.Close()
+	release()
+	// One that has left the group may still hold the pipes.
+	_ = c.stdout.SetReadDeadline(time.Now().Add(exitPatience))
+	_ = stderr.SetReadDeadline(time.Now().Add(exitPatience))
+	reading.Wait()
+	_ = stderr.Close()
+	close(c.exited)
+}
+
+type stderrTail child
+
+func (t *stderrTail) Write(text []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.stderr = append(t.stderr, text...)
+	t.stderr = t.stderr[max(len(t.stderr)-stderrKept, 0):]
+	return len(text), nil
+}
+
+// lastWords returns how a closed child ended, and the end of its standard error.
+func (c *child) lastWords() (state, stderr string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.cmd.ProcessState.String(), string(c.stderr)
+}
+
+// Connect implements mcp.Transport.
+func (c *child) Connect(context.Context) (mcp.Connection, error) { return c, nil }
+
+// SessionID implements mcp.Connection.
+func (c *child) SessionID() string { return "" }
+
+// Read implements mcp.Connection.
+func (c *child) Read(context.Context) (jsonrpc.Message, error) {
+	for c.lines.Scan() {
+		// A banner with no line end stands in front of the first message.
+		line := c.lines.Bytes()
+		if start := bytes.IndexByte(line, '{'); start >= 0 {
+			if message, err := jsonrpc.DecodeMessage(bytes.Clone(line[start:])); err == nil {
+				return message, nil
+			}
+		}
+	}
+	if errors.Is(c.lines.Err(), bufio.ErrTooLong) {
+		return nil, errTooLong
+	}
+	return nil, io.EOF
+}
+
+// Write implements mcp.Connection.
+func (c *child) Write(ctx context.Context, message jsonrpc.Message) error {
+	line, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	select {
+	case c.writing <- struct{}{}:
+		defer func() { <-c.writing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	x := exchangeOf(ctx)
+	if request, ok := message.(*jsonrpc.Request); !ok || !request.IsCall() {
+		x = nil // A notice of cancellation shares its call's context.
+	}
+	if ctx.Err() != nil || x != nil && !x.leave() {
+		return context.Canceled
+	}
+	n, err := c.writeLine(ctx, append(line, '\n'))
+	if n == 0 && x != nil {
+		x.update(func() { x.sent = false })
+	} else if n > 0 && err != nil {
+		_ = c.stdin.Close() // The next message would run into the half of this one.
+	}
+	return err
+}
+
+func (c *child) writeLine(ctx context.Context, line []byte) (int, error) {
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		_ = c.stdin.SetWriteDeadline(time.Now())
+		close(interrupted)
+	})
+	n, err := c.stdin.Write(line)
+	if !stop() {
+		<-interrupted
+		_ = c.stdin.SetWriteDeadline(time.Time{})
+	}
+	return n, err
+}
+
+// Close implements mcp.Connection. It returns once the server and its own children are gone.
+func (c *child) Close() error {
+	c.closing.Do(func() {
+		_ = c.stdin.Close()
+		select {
+		case <-c.exited:
+		case <-time.After(exitPatience):
+			_ = c.cmd.Cancel()
+			<-c.exited
+		}
+		_ = c.stdout.Close()
+	})
+	return nil
+}

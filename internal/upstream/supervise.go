@@ -1,0 +1,178 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+)
+
+const (
+	// startGrace is how long after a server's first start others wait for its tools.
+	startGrace = 8 * time.Second
+	// startPatience leaves time for npx or uvx to fetch a server.
+	startPatience = time.Minute
+	// listEvery finds a server that hangs while idle, and changes that it does not announce.
+	listEvery    = 30 * time.Second
+	listPatience = 10 * time.Second
+	// listPause keeps a server that announces changes without end from taking the processor.
+	listPause = 100 * time.Millisecond
+
+	firstBackOff = 200 * time.Millisecond
+	lastBackOff  = 30 * time.Second
+)
+
+// run keeps the server going until ctx ends or it is retired. It first lets the one that it replaces stop,
+// since both may need one port or file.
+func (s *server) run(ctx context.Context, replaced *server) {
+	defer close(s.stopped)
+	defer s.gateway.Health.Clear(healthSource(s.name))
+	defer s.set(nil, "has been stopped")
+	if replaced != nil {
+		<-replaced.stopped
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go s.stopOnceRetired(ctx, stop)
+
+	tried := sync.OnceFunc(func() { close(s.tried) })
+	defer tried()
+	for backOff := firstBackOff; ; backOff = min(2*backOff, lastBackOff) {
+		began := time.Now()
+		problem := s.live(ctx, tried)
+		if ctx.Err() != nil {
+			return
+		}
+		if time.Since(began) > lastBackOff {
+			backOff = firstBackOff
+		}
+		s.report(problem)
+		if backOff > firstBackOff { // The first restart is quick enough for calls to wait for.
+			s.set(nil, "is down, and the gate keeps trying to start it")
+		}
+		tried()
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(backOff):
+		}
+	}
+}
+
+// stopOnceRetired lets the calls under way end first: a write that was cut off would be uncertain.
+func (s *server) stopOnceRetired(ctx context.Context, stop func()) {
+	select {
+	case <-ctx.Done():
+	case <-s.retired:
+		s.set(nil, "has other settings now")
+		s.idle.Wait()
+		stop()
+	}
+}
+
+func (s *server) report(problem string) {
+	s.gateway.Health.Set(healthSource(s.name), problem)
+	s.gateway.Log.Warn("an MCP server is down", "server", s.name, "problem", problem)
+}
+
+// live runs one session to its end, and says what ended it.
+func (s *server) live(ctx context.Context, up func()) (problem string) {
+	slow := time.AfterFunc(startGrace, func() {
+		if ctx.Err() == nil && s.listing.Load() == nil {
+			s.gateway.Health.Set(healthSource(s.name), "It has been started, and has not answered yet.")
+		}
+	})
+	n, err := s.open(ctx)
+	if err == nil {
+		err = s.refresh(n, startPatience)
+	}
+	if slow.Stop(); err == nil {
+		s.gateway.Health.Clear(healthSource(s.name))
+		s.admit(n)
+		up()
+		err = s.follow(n)
+		s.set(nil, "")
+	}
+	n.close()
+
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	problem = fmt.Sprintf("It is down: %s.", s.explain(ctx, err))
+	if n.child != nil {
+		state, stderr := n.child.lastWords()
+		if problem += fmt.Sprintf(" Its process ended (%s).", state); stderr != "" {
+			problem += fmt.Sprintf(" It wrote: %q.", s.quote(stderr))
+		}
+	}
+	return problem + " The gate keeps trying to start it."
+}
+
+func (s *server) admit(n *session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	select {
+	case <-s.retired:
+	default:
+		s.session, s.problem = n, ""
+		close(s.moved)
+		s.moved = make(chan struct{})
+	}
+}
+
+// follow keeps the list of tools current, until the session ends or the server stops answering.
+func (s *server) follow(n *session) error {
+	ended := make(chan error, 1)
+	go func() { ended <- n.client.Wait() }()
+	for {
+		patience := listPatience
+		select {
+		case <-n.ctx.Done():
+			return n.ctx.Err()
+		case err := <-ended:
+			return err
+		case <-n.doubted:
+			patience = min(listPatience, max(s.settings.Timeout, listPatience/4))
+		case <-n.changed:
+			time.Sleep(listPause)
+		case <-time.After(listEvery):
+		}
+		// A server that does one thing at a time answers only after the calls that it has.
+		if err := s.refresh(n, patience+s.busyFor()); err != nil {
+			s.set(nil, "")
+			s.letCallsEnd(n, ended)
+			return err
+		}
+		if len(n.doubted) == 0 {
+			s.admit(n)
+		}
+	}
+}
+
+// letCallsEnd keeps a list that failed from cutting off a write that may still be answered.
+func (s *server) letCallsEnd(n *session, ended <-chan error) {
+	for s.busyFor() > 0 {
+		select {
+		case <-ended:
+			return
+		case <-n.ctx.Done():
+			return
+		case <-time.After(listPause):
+		}
+	}
+}
+
+func (s *server) refresh(n *session, patience time.Duration) error {
+	ctx, cancel := context.WithTimeout(n.ctx, patience)
+	defer cancel()
+	tools, err := n.list(ctx)
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) && err != nil {
+		return errSilent
+	}
+	if err == nil && s.adopt(tools) {
+		s.gateway.publish()
+	}
+	return err
+}
