@@ -11,7 +11,6 @@ import (
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/exactjson"
-	"github.com/yesonce/yesonce/internal/rules"
 	"github.com/yesonce/yesonce/internal/tool"
 )
 
@@ -66,7 +65,7 @@ func (s *Server) list() []*mcp.Tool {
 	}
 	for _, o := range offers {
 		// Rules are seldom retired, and read_rules says how.
-		if !o.deferred && o.Name != rules.RetireTool {
+		if !o.deferred && o.Name != "retire_rule" {
 			listed = append(listed, o.Tool)
 		}
 	}

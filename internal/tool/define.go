@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -145,10 +146,23 @@ func (t *Tool) parse(d Definition) (faults []error) {
 		return parsed
 	}
 	t.summary, t.target = template("summary", d.Summary), template("target", d.Target)
+	if t.schema != nil && t.targetIsHiddenBy(t.schema) {
+		faults = append(faults, &settingError{[]string{"target"}, fmt.Errorf(
+			"%q reads a writeOnly value, and a target is shown and looked up in the clear; build it from other arguments", d.Target)})
+	}
 	return faults
 }
 
+// targetIsHiddenBy reports whether the target would be masked, so that asking by the real one would wrongly say no.
+func (t *Tool) targetIsHiddenBy(input *schema.Schema) bool {
+	if t.target == nil {
+		return false
+	}
+	return slices.ContainsFunc(t.target.Paths(), input.Hides) || wholeArgs.MatchString(t.target.String()) && input.Hides(nil)
+}
+
 var (
+	wholeArgs = regexp.MustCompile(`\{\{\s*args[^.]`)
 	lineBreak = regexp.MustCompile(`\s*\n\s*`)
 	// validName takes what MCP allows in a name, and the : and / that some hosts add.
 	validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.:/-]{0,127}$`)

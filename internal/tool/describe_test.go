@@ -87,7 +87,6 @@ func TestAHiddenArgumentIsShownNowhereButIsSent(t *testing.T) {
 	server.answer(200, "echo")
 	r := compile(t, `input: {properties: {pin: {writeOnly: true}, login: {writeOnly: true}}}
 summary: "{{args.note}} {{args.pin}} {{args.login.password}}"
-target: "card/{{args.pin}}"
 http: {url: "${TARGET}/{{args.pin}}?p={{args.login.password}}"}
 preview: {http: {url: "${TARGET}/{{args.pin}}?p={{args.login.password}}"}}
 check: {http: {url: "${TARGET}/{{args.pin}}"}, done_when: 'result.output.contains("4711")'}`)
@@ -96,7 +95,7 @@ check: {http: {url: "${TARGET}/{{args.pin}}"}, done_when: 'result.output.contain
 	preview, _ := r.Preview(t.Context(), call(args))
 	check := r.Check(t.Context(), call(args))
 	for _, shown := range []string{
-		d.Summary, d.Target, d.Plan, string(d.MaskedArgs), preview.Text, check.Saw,
+		d.Summary, d.Plan, string(d.MaskedArgs), preview.Text, check.Saw,
 		string(r.Send(t.Context(), call(args)).Output), string(r.Scrub([]byte(args), []byte(args))),
 	} {
 		if strings.Contains(shown, "4711") || strings.Contains(shown, "horse") || !strings.Contains(shown, "[masked]") {
@@ -113,5 +112,18 @@ func TestAnAgentCannotHideAnArgumentByMakingItThePassword(t *testing.T) {
 	d := describe(t, r, `{"what": "everything", "password": "everything"}`)
 	if d.Summary != `t(what: everything, password: "[masked]")` || !strings.Contains(d.Plan, "everything") {
 		t.Errorf("got %+v", d)
+	}
+}
+
+func TestATargetMayNotReadAHiddenArgument(t *testing.T) {
+	const input = "caller: {}\ninput: {properties: {pin: {writeOnly: true}, login: {properties: {user: {}, password: {writeOnly: true}}}, " +
+		"keys: {items: {writeOnly: true}}}}\n"
+	for _, hidden := range []string{"args.pin", "args.pin.first?", "args.login", "args.login.password", "args.keys.0", "args"} {
+		if _, err := compileIn(".", input+"target: 'x/{{"+hidden+"}}'"); err == nil || !strings.Contains(err.Error(), "f.yaml:5: tools.t.target:") {
+			t.Errorf("%s: got %v", hidden, err)
+		}
+	}
+	if got := describe(t, compile(t, input+"target: 'x/{{args.login.user}}'"), `{"login": {"user": "u", "password": "p"}}`).Target; got != "x/u" {
+		t.Errorf("got %s", got)
 	}
 }

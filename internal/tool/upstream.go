@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"regexp"
 
@@ -61,7 +62,7 @@ func Implied(name string, listed Listed, file *config.File, secrets *secret.Stor
 
 // Refined returns a configured write with what its server says in the places that the file leaves empty.
 // Offer it to the catalogue that holds e.
-func (e *Entry) Refined(listed Listed, configured config.Tool) *Entry {
+func (e *Entry) Refined(listed Listed, configured config.Tool) (*Entry, error) {
 	runner, t := *e.runner, *e.runner.Tool
 	runner.Tool, t.Upstream, t.Description = &t, &listed.Upstream, cmp.Or(t.Description, listed.Description)
 	if configured.Input == nil {
@@ -70,8 +71,11 @@ func (e *Entry) Refined(listed Listed, configured config.Tool) *Entry {
 			with = configured.MCP.With
 		}
 		if input, ok := inputLeftBy(with, listed.Input); ok {
+			if t.targetIsHiddenBy(input) {
+				return nil, errors.New("its target reads a value that the server marks writeOnly")
+			}
 			t.schema, t.Input = input, input.JSON
 		}
 	}
-	return &Entry{runner: &runner, refines: e.runner}
+	return &Entry{runner: &runner, refines: e.runner}, nil
 }

@@ -103,10 +103,12 @@ func (e *edition) refine(server string, list *listing) (notes []string) {
 		if t.Upstream == nil || t.Upstream.Server != server {
 			continue
 		}
-		if i := slices.IndexFunc(list.tools, func(l tool.Listed) bool { return l.Tool == t.Upstream.Tool }); i >= 0 {
-			e.writes = append(e.writes, entry.Refined(list.tools[i], e.file.Tools[t.Name]))
-		} else {
+		if i := slices.IndexFunc(list.tools, func(l tool.Listed) bool { return l.Tool == t.Upstream.Tool }); i < 0 {
 			notes = append(notes, fmt.Sprintf("tools.%s calls %q, and the server has no such tool.", t.Name, t.Upstream.Tool))
+		} else if refined, err := entry.Refined(list.tools[i], e.file.Tools[t.Name]); err != nil {
+			notes = append(notes, fmt.Sprintf("tools.%s does not take the server's schema: %v.", t.Name, err))
+		} else {
+			e.writes = append(e.writes, refined)
 		}
 	}
 	return notes

@@ -1,0 +1,140 @@
+// Package bridge owns `yesonce mcp`: an MCP server on standard input and output that hands its tools' calls to a gate.
+//
+// It keeps no connection to the gate, so it outlives any number of the gate's restarts.
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	// maxMessageBytes is above the gate's own limits, so that the gate is the one to refuse, and in its own words.
+	maxMessageBytes = 64 << 20
+	// greetingPatience bounds the wait for the gate's instructions. The host's handshake must not depend on the gate.
+	greetingPatience = 2 * time.Second
+	listenAgainAfter = time.Second
+)
+
+// Options say which gate to call.
+type Options struct {
+	URL, Token string
+	Version    string
+	// RetryFor is how long a request that could not connect is tried again, which rides out a restart.
+	RetryFor time.Duration
+}
+
+type bridge struct {
+	gate   gate
+	server *mcp.Server
+}
+
+// Serve answers a host, in whichever era of the protocol it speaks, until its input or ctx ends.
+func Serve(ctx context.Context, options Options, in io.Reader, out io.Writer) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	b := &bridge{gate: gate{options}}
+	instructions, reached := b.greet(ctx)
+	b.server = mcp.NewServer(&mcp.Implementation{Name: "yesonce", Version: options.Version}, &mcp.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
+	})
+	b.server.AddReceivingMiddleware(b.intercept)
+	go b.listen(ctx, !reached)
+
+	err := b.server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}, MaxLineLength: maxMessageBytes})
+	if errors.Is(err, io.EOF) || ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }
+
+func (b *bridge) greet(ctx context.Context) (instructions string, reached bool) {
+	ctx, cancel := context.WithTimeout(ctx, greetingPatience)
+	defer cancel()
+	raw, err := b.gate.askOnce(ctx, request{method: "server/discover"})
+	var greeting struct{ Instructions string }
+	if err != nil || json.Unmarshal(raw, &greeting) != nil {
+		return "", false
+	}
+	return greeting.Instructions, true
+}
+
+func (b *bridge) intercept(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, received mcp.Request) (mcp.Result, error) {
+		switch received := received.(type) {
+		case *mcp.ListToolsRequest:
+			raw, err := b.gate.ask(ctx, request{method: method})
+			if err != nil {
+				return nil, err
+			}
+			return &rawResult{json: raw}, nil
+		case *mcp.CallToolRequest:
+			return b.call(ctx, received)
+		}
+		return next(ctx, method, received)
+	}
+}
+
+func (b *bridge) call(ctx context.Context, received *mcp.CallToolRequest) (mcp.Result, error) {
+	params := map[string]any{"name": received.Params.Name}
+	if len(received.Params.Arguments) > 0 {
+		params["arguments"] = received.Params.Arguments
+	}
+	raw, err := b.gate.ask(ctx, request{
+		method: "tools/call", params: params, progressToken: received.Params.GetProgressToken(),
+		notify: func(notice *jsonrpc.Request) {
+			var progress mcp.ProgressNotificationParams
+			if notice.Method == "notifications/progress" && json.Unmarshal(notice.Params, &progress) == nil {
+				progress.ProgressToken = received.Params.GetProgressToken()
+				_ = received.Session.NotifyProgress(ctx, &progress)
+			}
+		},
+	})
+	// A tool's error reaches the model. Many hosts keep a protocol's error to themselves.
+	if failed, ok := errors.AsType[*failure](err); ok {
+		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: failed.Error()}}}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &rawResult{json: raw}, nil
+}
+
+// listen tells the host when the gate's tools change, and when the gate is back, since it may then have others.
+func (b *bridge) listen(ctx context.Context, missed bool) {
+	for ; ctx.Err() == nil; missed = true {
+		_, _ = b.gate.askOnce(ctx, request{
+			method: "subscriptions/listen", params: map[string]any{"notifications": mcp.NotificationSubscriptions{ToolsListChanged: true}},
+			notify: func(notice *jsonrpc.Request) {
+				if missed || notice.Method == "notifications/tools/list_changed" {
+					// The SDK sends the notice only when its own registry changes. No request reaches this tool.
+					b.server.AddTool(&mcp.Tool{Name: "changed", InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
+				}
+			},
+		})
+		select {
+		case <-ctx.Done():
+		case <-time.After(listenAgainAfter):
+		}
+	}
+}
+
+// rawResult is a result in the gate's own bytes, so that no number passes through a float.
+type rawResult struct {
+	mcp.ResultBase
+	json json.RawMessage
+}
+
+// MarshalJSON implements json.Marshaler.
+func (r *rawResult) MarshalJSON() ([]byte, error) { return r.json, nil }
