@@ -130,7 +130,7 @@ func TestAServerThatCannotStartAffectsOnlyItsOwnTools(t *testing.T) {
 func TestOddToolsAndAChangedListAreTakenInStride(t *testing.T) {
 	h, f := startWithFake(t, allowAll)
 	for _, tool := range []string{
-		`{"name":"none"}`, `{"name":"text","inputSchema":{"type":"string"}}`, `{"name":"far","inputSchema":{"$ref":"file:///none"},"outputSchema":{"type":"array"}}`,
+		`{"name":"none","description":"half \ud83d"}`, `{"name":"text","inputSchema":{"type":"string"}}`, `{"name":"far","inputSchema":{"$ref":"file:///none"},"outputSchema":{"type":"array"}}`,
 		`{"name":"header","inputSchema":{"type":"object","properties":{"a":{"type":"object","x-mcp-header":"a b"}}}}`,
 		`{"name":"a.b"}`, `{"name":"a_b"}`, `{"name":"` + strings.Repeat("long", 40) + `"}`, `{"name":"write"}`, `{"name":7}`, `null`,
 	} {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/rules"
 	"github.com/yesonce/yesonce/internal/tool"
 )
 
@@ -65,7 +66,7 @@ func (s *Server) list() []*mcp.Tool {
 	}
 	for _, o := range offers {
 		// Rules are seldom retired, and read_rules says how.
-		if !o.deferred && o.Name != "retire_rule" {
+		if !o.deferred && o.Name != rules.RetireTool {
 			listed = append(listed, o.Tool)
 		}
 	}

@@ -124,9 +124,12 @@ func (t ownTool) decode(arguments []byte) (input, error) {
 	if len(arguments) == 0 || exactjson.Kind(arguments) == exactjson.Null {
 		arguments = []byte("{}")
 	}
+	if exactjson.Kind(arguments) != exactjson.Object {
+		return in, invalid("The arguments of %s must be a JSON object.", t.name)
+	}
 	members, err := exactjson.Members(arguments)
 	if err != nil {
-		return in, invalid("The arguments of %s must be a JSON object: %v.", t.name, err)
+		return in, action.Errorf(action.CodeInvalidJSON, "%s: %v.", t.name, err)
 	}
 	// The gate checks args itself, against the limits of a write.
 	for i, m := range members {

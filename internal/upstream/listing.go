@@ -11,7 +11,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/yesonce/yesonce/internal/exactjson"
 	"github.com/yesonce/yesonce/internal/schema"
 	"github.com/yesonce/yesonce/internal/tool"
 )
@@ -29,8 +28,8 @@ type listing struct {
 }
 
 // list follows every page, and returns each tool as the server wrote it.
-func (s *session) list(ctx context.Context) ([][]byte, error) {
-	var tools [][]byte
+func (s *session) list(ctx context.Context) ([]json.RawMessage, error) {
+	var tools []json.RawMessage
 	seen, size := map[string]bool{}, 0
 	for cursor := ""; !seen[cursor]; {
 		seen[cursor] = true
@@ -41,8 +40,8 @@ func (s *session) list(ctx context.Context) ([][]byte, error) {
 			return nil, errors.Join(err, errNoList)
 		}
 		page := fieldsOf(answer.Result)
-		elements, err := exactjson.Elements(page["tools"])
-		if err != nil {
+		var elements []json.RawMessage
+		if json.Unmarshal(page["tools"], &elements) != nil {
 			return nil, errNoList
 		}
 		tools, size = append(tools, elements...), size+len(answer.Result)
@@ -57,7 +56,7 @@ func (s *session) list(ctx context.Context) ([][]byte, error) {
 var errNoList = errors.New("it gave no list of tools")
 
 // adopt makes a list the server's own, and reports whether it differs from the last.
-func (s *server) adopt(tools [][]byte) bool {
+func (s *server) adopt(tools []json.RawMessage) bool {
 	next := &listing{hash: sha256.Sum256(slices.Concat(tools...))}
 	if last := s.listing.Load(); last != nil && last.hash == next.hash {
 		return false
@@ -83,7 +82,7 @@ func (s *server) adopt(tools [][]byte) bool {
 }
 
 // readTool takes no notice of annotations: readOnlyHint is the server's own claim, and no permission.
-func readTool(server string, fields map[string][]byte) (listed tool.Listed, note string) {
+func readTool(server string, fields map[string]json.RawMessage) (listed tool.Listed, note string) {
 	listed.Upstream = tool.Upstream{Server: server, Tool: textOf(fields["name"]), Title: textOf(fields["title"])}
 	if listed.Tool == "" {
 		return listed, "A tool that has no name is left out."
@@ -97,19 +96,16 @@ func readTool(server string, fields map[string][]byte) (listed tool.Listed, note
 	// A client may refuse the whole list for one output schema that is no object's, or that does not compile.
 	if output := fields["outputSchema"]; textOf(fieldsOf(output)["type"]) == "object" {
 		if _, err := schema.CompileForeign(output); err == nil {
-			listed.Output = json.RawMessage(output)
+			listed.Output = output
 		}
 	}
 	return listed, note
 }
 
 // fieldsOf returns an object's members by their exact names, and none for any other value.
-func fieldsOf(object []byte) map[string][]byte {
-	members, _ := exactjson.Members(object)
-	fields := make(map[string][]byte, len(members))
-	for _, m := range members {
-		fields[m.Name] = m.Value
-	}
+// Unlike exactjson it takes a repeated key or half a character, so that one in a description hides no tool.
+func fieldsOf(object []byte) (fields map[string]json.RawMessage) {
+	_ = json.Unmarshal(object, &fields)
 	return fields
 }
 
