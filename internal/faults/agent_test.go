@@ -38,10 +38,17 @@ func newIntent(seed uint64, number int, tools []string) intent {
 	random := mathrand.New(mathrand.NewPCG(seed, uint64(number)))
 	chance := func(percent int) bool { return random.IntN(100) < percent }
 	in := intent{
-		args: args{Intent: number, Amount: 1, Accepts: 1, Conduct: sound},
+		args: args{Intent: number, Amount: 1, Accepts: oneOf(random, 0, 0, 0, 0, 1, 1, 1, 1, 1, 2), Conduct: sound},
 		tool: oneOf(random, tools...), agent: oneOf(random, "agent-1", "agent-2"),
 		drafts: chance(8), doubles: chance(15), forgetsKey: chance(10), panics: chance(50), cancels: chance(4),
 		hesitation: oneOf(random, 0, 20, 100, 300, time.Duration(1500)) * time.Millisecond,
+	}
+	if chance(2) {
+		in.Accepts = 3
+	}
+	// These start a process for each send, which costs more than all the rest of an action, so they come up less often.
+	if strings.HasPrefix(in.tool, "sql") || in.tool == "command" {
+		in.tool = oneOf(random, in.tool, oneOf(random, tools...), oneOf(random, tools...))
 	}
 	if chance(25) {
 		in.Conduct = oneOf(random, slow, slow, busy, busy, tooSlow, hangs, dropsAnswer, dropsSend, failsBefore, failsAfter, refuses)
@@ -86,7 +93,9 @@ func (r *rig) pursue(ctx context.Context, in intent) {
 		onRetry = sync.OnceFunc(func() { again(in.key(3), 0) })
 	}
 	r.submit(ctx, in, in.key(1), onRetry)
-	r.askHappened(ctx, in)
+	if in.Conduct != sound {
+		r.askHappened(ctx, in)
+	}
 }
 
 // submit follows one key to the end of its action.

@@ -24,7 +24,7 @@ func (r *rig) review(ctx context.Context, seed uint64) {
 	taken := map[question]bool{}
 	var deciding sync.WaitGroup
 	defer deciding.Wait()
-	for pause(ctx, 50*time.Millisecond) {
+	for pause(ctx, 150*time.Millisecond) {
 		asked := time.Now()
 		open, _ := r.list(ctx, api.Pending, api.Uncertain)
 		for _, a := range open {

@@ -58,6 +58,7 @@ var rigs atomic.Int64
 
 func startPostgres(t *testing.T) *pgtest.Server {
 	return pgtest.StartServer(t, map[string]string{
+		"autovacuum_naptime":     "3s", // it never stays up for the usual minute
 		"max_connections":        "500",
 		"track_commit_timestamp": "on", // gives the time of a sql effect
 	})

@@ -65,18 +65,17 @@ func (r *rig) run(p plan) *record {
 	var cursor string
 	clients.Go(func() { r.review(ctx, p.seed) })
 	clients.Go(func() {
-		for pause(ctx, 50*time.Millisecond) {
+		for pause(ctx, 200*time.Millisecond) {
 			cursor = r.follow(ctx, cursor)
 		}
 	})
-	for range 4 {
-		clients.Go(func() {
-			// About intents that are just over, under way, or about to begin.
-			for pause(ctx, 50*time.Millisecond) {
-				r.askHappened(ctx, newIntent(p.seed, max(1, int(begun.Load())+4-rand.IntN(2*p.agents)), p.tools))
-			}
-		})
-	}
+	clients.Go(func() {
+		// About intents that are just over, under way, or about to begin.
+		for pause(ctx, 100*time.Millisecond) {
+			in := newIntent(p.seed, max(1, int(begun.Load())+4-rand.IntN(2*p.agents)), p.tools)
+			clients.Go(func() { r.askHappened(ctx, in) })
+		}
+	})
 
 	injected := r.torment(ctx, p, &begun)
 	calm.Store(true)

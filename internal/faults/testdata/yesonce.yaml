@@ -72,3 +72,8 @@ tools:
     target: "{{args.target}}"
     timeout: 2s
     caller: {}
+
+policies:
+  - {name: routine, when: 'args.accepts == 0', then: allow}
+  - {name: risky, when: 'args.accepts == 2', then: review, approvals: 2}
+  - {name: barred, when: 'args.accepts > 2', then: deny, message: No number of accepts is enough.}
