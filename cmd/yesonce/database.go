@@ -87,6 +87,21 @@ func defaultDataDir(demo bool) (string, error) {
 	return filepath.Join(home, ".local", "share", name), nil
 }
 
+// ownDatabase returns the URL of the operator's own Postgres, or "" for the private one.
+func (f *databaseFlags) ownDatabase(ctx context.Context) (string, error) {
+	if err := f.resolve(); err != nil {
+		return "", err
+	}
+	if f.databaseURL != "" || f.demo {
+		return f.databaseURL, nil
+	}
+	url, err := secret.New(f.file).Expand(ctx, f.file.DatabaseURL)
+	if err != nil {
+		return "", fmt.Errorf("database_url: %w", err)
+	}
+	return url, nil
+}
+
 // open opens the database for a short command. It works whether or not serve is running.
 func (f *databaseFlags) open(ctx context.Context) (*store.Store, func(), error) {
 	return f.openWith(ctx, postgres.Open, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
@@ -95,16 +110,11 @@ func (f *databaseFlags) open(ctx context.Context) (*store.Store, func(), error) 
 func (f *databaseFlags) openWith(
 	ctx context.Context, startPrivate func(context.Context, postgres.Options) (*postgres.Cluster, error), log *slog.Logger,
 ) (*store.Store, func(), error) {
-	if err := f.resolve(); err != nil {
+	url, err := f.ownDatabase(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
-	url, stopPrivate := f.databaseURL, func() {}
-	if url == "" && !f.demo {
-		var err error
-		if url, err = secret.New(f.file).Expand(ctx, f.file.DatabaseURL); err != nil {
-			return nil, nil, fmt.Errorf("database_url: %w", err)
-		}
-	}
+	stopPrivate := func() {}
 	if url == "" {
 		cluster, err := startPrivate(ctx, postgres.Options{Dir: f.dataDir, Log: log})
 		if err != nil {

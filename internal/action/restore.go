@@ -1,0 +1,23 @@
+package action
+
+import "cmp"
+
+// PresumeSent makes an open action of a restored database uncertain: it may have gone the rest of its way, and
+// run, after the backup was taken. Nobody saw those moves, so they have no events of their own.
+func (a *Action) PresumeSent(actor string) {
+	was, d := a.State, &a.Dispatch
+	for _, step := range []State{Approved, Running} {
+		if a.State.CanBecome(step) {
+			a.State, a.unsaved.Through = step, append(a.unsaved.Through, step)
+		}
+	}
+	data := a.SetResult(Result{Detail: "The database was restored from a backup in which this was " + string(was) + ". It may have run since."}, nil)
+	data["cause"], data["was"], data["digest"] = "restore", was, a.Revision.Digest
+
+	held := d.HoldsTarget
+	a.Move(Uncertain, actor, EventUncertain, data)
+	// Several of them may share a target, which has one holder at most. Being uncertain keeps it closed all the same.
+	d.HoldsTarget = held
+	// A worker never sends an uncertain action, but it does ask the tool's check.
+	d.DoubtedAt, d.DueAt = cmp.Or(d.DoubtedAt, a.Now), a.Now
+}
