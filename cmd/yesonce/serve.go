@@ -25,7 +25,7 @@ func init() { register(newServeCommand) }
 
 type serveFlags struct {
 	*databaseFlags
-	listen, publicURL string
+	listen, publicURL, logLevel, logFormat string
 }
 
 func newServeCommand() *cobra.Command {
@@ -33,7 +33,7 @@ func newServeCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Run the gate",
 		Long: "Run the gate: the API, the inbox and the workers. With no database URL it runs a private Postgres in the data directory.\n" +
-			"SIGTERM or Ctrl-C lets running writes finish. SIGHUP reloads the configuration.",
+			"SIGTERM or Ctrl-C lets running writes finish. SIGHUP reloads the configuration and the TLS certificate.",
 		Example: "  yesonce serve --demo\n  yesonce serve --config yesonce.yaml --database-url postgres://yesonce@db/yesonce",
 		Args:    cobra.NoArgs,
 	}
@@ -41,6 +41,10 @@ func newServeCommand() *cobra.Command {
 	cmd.Flags().Lookup("demo").Usage = "add demo tools and actions, and print a sign-in link; keeps its data apart unless --data-dir is given"
 	cmd.Flags().StringVar(&f.listen, "listen", "", "the address to listen on (default $YESONCE_LISTEN, or "+defaultListen+")")
 	cmd.Flags().StringVar(&f.publicURL, "public-url", "", "the address that links start with (default $YESONCE_PUBLIC_URL, or the one listened on)")
+	cmd.Flags().StringVar(&f.logLevel, "log-level", "", "debug, which logs every request, info, warn or error (default $YESONCE_LOG_LEVEL, or info)")
+	cmd.Flags().StringVar(&f.logFormat, "log-format", "", "text or json (default $YESONCE_LOG_FORMAT, or text)")
+	_ = cmd.RegisterFlagCompletionFunc("log-level", cobra.FixedCompletions([]string{"debug", "info", "warn", "error"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("log-format", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
@@ -61,7 +65,15 @@ func serve(ctx context.Context, cmd *cobra.Command, f *serveFlags) error {
 	signal.Notify(hangUps, syscall.SIGHUP)
 	defer signal.Stop(hangUps)
 
-	options, err := f.options(ctx, cmd)
+	if err := f.resolve(); err != nil {
+		return err
+	}
+	log, err := f.newLog(cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer log.flush()
+	options, err := f.options(ctx, log.Logger)
 	if err != nil {
 		return err
 	}
@@ -77,6 +89,7 @@ func serve(ctx context.Context, cmd *cobra.Command, f *serveFlags) error {
 	if err != nil {
 		return err
 	}
+	gate.OnReload(log.reload)
 	gate.Go(func(ctx context.Context) { reloadOn(ctx, hangUps, gate) })
 	greeted := greet(ctx, cmd.OutOrStdout(), gate)
 	if greeted != nil {
@@ -86,13 +99,8 @@ func serve(ctx context.Context, cmd *cobra.Command, f *serveFlags) error {
 }
 
 // options settles all that can fail quickly, before Postgres starts.
-func (f *serveFlags) options(ctx context.Context, cmd *cobra.Command) (app.Options, error) {
-	options := app.Options{Demo: f.demo, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
-	err := f.resolve()
-	if err != nil {
-		return options, err
-	}
-	options.DataDir = f.dataDir
+func (f *serveFlags) options(ctx context.Context, log *slog.Logger) (options app.Options, err error) {
+	options = app.Options{Demo: f.demo, DataDir: f.dataDir, Log: log}
 	if options.Configuration, err = app.Compile(f.file); err != nil {
 		return options, err
 	}

@@ -11,6 +11,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
+
+	"github.com/yesonce/yesonce/internal/edge"
+	"github.com/yesonce/yesonce/internal/metrics"
 )
 
 const (
@@ -19,22 +22,44 @@ const (
 	requestPatience = 10 * time.Second
 )
 
+func init() { register(feature{start: guardRequests}) }
+
 func (a *App) newEcho() *echo.Echo {
 	e := echo.New()
 	e.HideBanner, e.HidePort = true, true
-	e.IPExtractor = echo.ExtractIPDirect()
-	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{
-		DisableStackAll: true,
-		LogErrorFunc: func(_ echo.Context, err error, stack []byte) error {
-			a.Log.Error("a request panicked", "error", err, "stack", string(stack))
-			return err
-		},
-	}))
+	e.IPExtractor = func(r *http.Request) string { return a.proxies().Client(r) }
+	e.SchemeExtractor = func(r *http.Request) string { return a.proxies().Scheme(r) }
+
 	probes := []string{http.MethodGet, http.MethodHead}
 	e.Match(probes, "/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.Match(probes, "/readyz", a.ready)
 	return e
 }
+
+// guardRequests puts every route behind the request id, the limits and the metrics.
+func guardRequests(_ context.Context, a *App) error {
+	admission := &edge.Admission{Log: a.Log, Limits: func() (int, int) {
+		file := a.Configuration().File
+		return file.MaxRequests, file.MaxWaits
+	}}
+	counts := metrics.New(a.Store, a.Health, admission)
+	admission.Refuse = func(c echo.Context, reason string, refusal error) {
+		counts.TurnedAway(reason)
+		a.API.Refuse(c, refusal)
+	}
+	a.Go(func(ctx context.Context) { admission.Watch(ctx, a.Store.TakeTurn) })
+	a.Echo.Use(edge.Identify(a.Log, counts.Answered), admission.Middleware, middleware.RecoverWithConfig(middleware.RecoverConfig{
+		DisableStackAll: true,
+		LogErrorFunc: func(c echo.Context, err error, stack []byte) error {
+			a.Log.ErrorContext(c.Request().Context(), "a request panicked", "error", err, "stack", string(stack))
+			return err
+		},
+	}))
+	a.Echo.GET("/metrics", echo.WrapHandler(counts))
+	return nil
+}
+
+func (a *App) proxies() edge.Proxies { return a.Configuration().File.TrustedProxies }
 
 func (a *App) ready(c echo.Context) error {
 	select {
@@ -59,13 +84,21 @@ func (a *App) LocalURL() string {
 	if net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
+	if a.servesTLS() {
+		return "https://" + net.JoinHostPort(host, port)
+	}
 	return "http://" + net.JoinHostPort(host, port)
 }
 
 // Serve answers requests and runs approved actions until ctx ends. It then lets running writes finish.
 func (a *App) Serve(ctx context.Context) error {
 	defer a.stopTasks()
+	tlsConfig, err := a.newTLSConfig()
+	if err != nil {
+		return err
+	}
 	server := &http.Server{
+		TLSConfig:         tlsConfig,
 		Handler:           a.Echo,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
@@ -84,7 +117,11 @@ func (a *App) Serve(ctx context.Context) error {
 			_ = server.Close()
 		}
 	})
-	err := server.Serve(a.options.Listener)
+	if tlsConfig != nil {
+		err = server.ServeTLS(a.options.Listener, "", "")
+	} else {
+		err = server.Serve(a.options.Listener)
+	}
 	stop()
 	parts.Wait()
 	if errors.Is(err, http.ErrServerClosed) {

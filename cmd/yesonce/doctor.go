@@ -1,0 +1,79 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/yesonce/yesonce/internal/app"
+	"github.com/yesonce/yesonce/internal/doctor"
+	"github.com/yesonce/yesonce/internal/visible"
+)
+
+func init() { register(newDoctorCommand) }
+
+func newDoctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the database, the configuration and what it relies on",
+		Long: "Check the database's durability settings, the configuration, its secrets, upstream servers and notifiers.\n" +
+			"It writes nothing, migrates nothing and sends no message. It exits 1 if a check fails, and 0 after mere warnings.",
+		Args: cobra.NoArgs,
+	}
+	f := addDatabaseFlags(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print the findings as JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		findings := examine(cmd.Context(), f)
+		if err := printFindings(cmd.OutOrStdout(), findings, *asJSON); err != nil || !doctor.Failed(findings) {
+			return err
+		}
+		return exitError{code: 1}
+	}
+	return cmd
+}
+
+func examine(ctx context.Context, f *databaseFlags) []doctor.Finding {
+	if err := f.resolve(); err != nil {
+		findings := doctor.Faults(err)
+		// Without the file, only a flag or a variable can say where the database is.
+		if url := cmp.Or(f.databaseURL, os.Getenv("YESONCE_DATABASE_URL")); url != "" {
+			findings = append(findings, doctor.Database(url, "")(ctx)...)
+		}
+		return findings
+	}
+	var checks []doctor.Check
+	var findings []doctor.Finding
+	if c, err := app.Compile(f.file); err != nil {
+		findings = doctor.Faults(err)
+	} else {
+		checks = doctor.Configured(c, cmp.Or(os.Getenv("YESONCE_PUBLIC_URL"), f.file.PublicURL))
+	}
+	if url, err := f.ownDatabase(ctx); err != nil {
+		findings = append(findings, doctor.Faults(err)...)
+	} else {
+		checks = append(checks, doctor.Database(url, f.dataDir))
+	}
+	return append(findings, doctor.Run(ctx, checks)...)
+}
+
+func printFindings(out io.Writer, findings []doctor.Finding, asJSON bool) error {
+	if asJSON {
+		return json.NewEncoder(out).Encode(map[string]any{"findings": findings})
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, finding := range findings {
+		text := finding.Detail
+		if finding.Fix != "" {
+			text = strings.TrimSuffix(text, ".") + ". " + finding.Fix
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", finding.Status, visible.Line(finding.Check), visible.Line(text)) // Flush reports a failure
+	}
+	return table.Flush()
+}

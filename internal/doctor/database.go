@@ -1,0 +1,142 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/yesonce/yesonce/internal/postgres"
+	"github.com/yesonce/yesonce/internal/store"
+)
+
+const oldestPostgres = 15
+
+// Database checks the Postgres at url, or if that is empty, the private one in the data directory.
+func Database(url, dataDir string) Check {
+	return func(ctx context.Context) []Finding {
+		if url == "" {
+			return privateDatabase(ctx, dataDir)
+		}
+		found, err := store.Inspect(ctx, url)
+		if err != nil {
+			return []Finding{{Status: Fail, Check: "database", Detail: err.Error()}}
+		}
+		findings := []Finding{
+			server(found), schema(found),
+			mustBeOn(found, "fsync", Fail, "a power cut can lose the record of a send, and the write then runs again"),
+			mustBeOn(found, "full_page_writes", Warn, "a power cut can corrupt the database, unless the file system never tears a page"),
+			synchronousCommit(found), standbys(found),
+			mustBeOn(found, "autovacuum", Warn, "the queues get slower as actions end"),
+		}
+		if found.Schema == found.KnownSchema {
+			findings = append(findings, dispatch(found))
+		}
+		return findings
+	}
+}
+
+// privateDatabase checks the cluster only if it is running, since starting it would write.
+func privateDatabase(ctx context.Context, dataDir string) []Finding {
+	const check = "database"
+	exists, running, err := postgres.Look(dataDir)
+	switch {
+	case err != nil:
+		return []Finding{{Status: Fail, Check: check, Detail: err.Error()}}
+	case !exists:
+		return []Finding{{Warn, check, "there is no database URL, and no private Postgres in " + dataDir + " yet",
+			"Start serve, which makes one, or pass --data-dir or --database-url."}}
+	case !running:
+		return []Finding{{Warn, check, "the private Postgres in " + dataDir + " is stopped, so it was not checked", "Start serve, and run this again."}}
+	}
+	cluster, err := postgres.Open(ctx, postgres.Options{Dir: dataDir})
+	if err != nil {
+		return []Finding{{Status: Fail, Check: check, Detail: err.Error()}}
+	}
+	defer func() { _ = cluster.Close() }()
+	return Database(cluster.URL(), dataDir)(ctx)
+}
+
+func server(found store.Inspection) Finding {
+	const check = "database"
+	number, _ := strconv.Atoi(found.Settings["server_version_num"])
+	major, minor := number/10000, number%10000
+	switch {
+	case major < oldestPostgres:
+		return Finding{Fail, check, fmt.Sprintf("Postgres %d is too old", major), fmt.Sprintf("Upgrade to %d or later.", oldestPostgres)}
+	case found.IsStandby:
+		return Finding{Fail, check, "this server is a standby, and takes no writes",
+			"Name the primary, or list every server and add target_session_attrs=read-write to the URL."}
+	case found.Settings["default_transaction_read_only"] == "on":
+		return Finding{Fail, check, "sessions are read-only", "Reset default_transaction_read_only."}
+	case found.Pooled:
+		return ok(check, "Postgres %d.%d, through a connection pooler", major, minor)
+	}
+	return ok(check, "Postgres %d.%d", major, minor)
+}
+
+func schema(found store.Inspection) Finding {
+	const check = "schema"
+	switch {
+	case found.Schema == found.KnownSchema:
+		return ok(check, "version %d, which is current", found.Schema)
+	case found.Schema > found.KnownSchema:
+		return Finding{Fail, check, fmt.Sprintf("version %d was made by a newer yesonce", found.Schema), "Run that version or a later one."}
+	case !found.MayCreate:
+		return Finding{Fail, check, "it needs migrating, and this role may not create tables", "Make the role the owner of its database."}
+	case found.Schema == 0:
+		return ok(check, "none yet; the first start creates it")
+	}
+	return ok(check, "version %d; the next start migrates it to %d", found.Schema, found.KnownSchema)
+}
+
+func mustBeOn(found store.Inspection, setting string, otherwise Status, risk string) Finding {
+	if found.Settings[setting] == "on" {
+		return ok(setting, "on")
+	}
+	return Finding{otherwise, setting, "off: " + risk, "Set " + setting + " = on in the server's configuration."}
+}
+
+func synchronousCommit(found store.Inspection) Finding {
+	const check, fix = "synchronous_commit", "Run ALTER ROLE CURRENT_USER SET synchronous_commit = on, then open new connections."
+	switch value := found.Settings[check]; {
+	case value == "off" && found.Pooled:
+		return Finding{Fail, check, "off, and cannot be overruled through a pooler: a crash can lose the record of a send", fix}
+	case value == "off":
+		return Finding{Warn, check, "off; the gate turns it on for its own sessions, which it could not do through a pooler", fix}
+	case value == "local" && found.Settings["synchronous_standby_names"] != "":
+		return Finding{Warn, check, "local: commits do not wait for the standby, so a failover can lose the record of a send", fix}
+	default:
+		return ok(check, "%s", value)
+	}
+}
+
+func standbys(found store.Inspection) Finding {
+	const check = "standbys"
+	required := found.Settings["synchronous_standby_names"] != ""
+	switch {
+	case found.IsStandby || !required && found.Standbys == 0:
+		return ok(check, "none")
+	case !required:
+		return Finding{Warn, check, fmt.Sprintf("%d asynchronous: a failover to one can lose the record of a send", found.Standbys),
+			"Set synchronous_standby_names, or run `yesonce after-restore` after every failover."}
+	case found.Synchronous == nil:
+		return Finding{Warn, check, fmt.Sprintf("%d connected, but this role cannot see which are synchronous", found.Standbys), "Grant it pg_read_all_stats."}
+	case *found.Synchronous == 0:
+		return Finding{Fail, check, "commits wait for a synchronous standby, and none is connected", "Start the standby, or correct synchronous_standby_names."}
+	case *found.Synchronous < found.Standbys:
+		return Finding{Warn, check, fmt.Sprintf("only %d of %d are synchronous", *found.Synchronous, found.Standbys),
+			"Fail over only to a synchronous one, or run `yesonce after-restore` afterwards."}
+	}
+	return ok(check, "%d synchronous", found.Standbys)
+}
+
+func dispatch(found store.Inspection) Finding {
+	const check = "dispatch"
+	switch {
+	case found.Pauses > 0:
+		return Finding{Warn, check, fmt.Sprintf("paused for some or all agents; uncertain actions: %d", found.Uncertain), "Resume it on the admin page when you are ready."}
+	case found.Uncertain > 0:
+		return Finding{Warn, check, fmt.Sprintf("uncertain actions, which hold their targets: %d", found.Uncertain), "Resolve them in the inbox."}
+	}
+	return ok(check, "not paused, and nothing is uncertain")
+}

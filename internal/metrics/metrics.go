@@ -1,0 +1,62 @@
+// Package metrics owns /metrics. It needs no token, so no label names a tool, an agent or anything that a caller wrote.
+package metrics
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/yesonce/yesonce/internal/edge"
+	"github.com/yesonce/yesonce/internal/health"
+	"github.com/yesonce/yesonce/internal/store"
+)
+
+const scrapesAtOnce = 8
+
+// Metrics counts what one process does, and reads the rest from the database when it is scraped.
+type Metrics struct {
+	http.Handler
+	answered, turnedAway *prometheus.CounterVec
+}
+
+// New makes the metrics of a process.
+func New(st *store.Store, board *health.Board, admission *edge.Admission) *Metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), &database{store: st})
+	in := promauto.With(registry)
+	gauge := func(name, help string, value func() int64) {
+		in.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
+	}
+	gauge("yesonce_problems", "Problems that this process shows to admins.", func() int64 { return int64(len(board.List())) })
+	gauge("yesonce_http_requests_in_flight", "Requests that count towards max_requests.", func() int64 { n, _ := admission.InFlight(); return n })
+	gauge("yesonce_http_waits_in_flight", "Requests that count towards max_waits.", func() int64 { _, n := admission.InFlight(); return n })
+	gauge("yesonce_database_connections_busy", "Pooled connections in use.", func() int64 { n, _ := st.Connections(); return int64(n) })
+	gauge("yesonce_database_connections_max", "The size of the pool.", func() int64 { _, n := st.Connections(); return int64(n) })
+
+	m := &Metrics{
+		Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: scrapesAtOnce, DisableCompression: true}),
+		answered: in.NewCounterVec(prometheus.CounterOpts{
+			Name: "yesonce_http_requests_total", Help: "Requests answered, by the route's pattern and the status.",
+		}, []string{"route", "code"}),
+		turnedAway: in.NewCounterVec(prometheus.CounterOpts{
+			Name: "yesonce_http_overloads_total", Help: "Requests turned away for lack of room.",
+		}, []string{"reason"}),
+	}
+	// A series that is born above zero would hide its first rise from an alert.
+	for _, reason := range []string{edge.TooManyRequests, edge.TooManyWaits, edge.DatabaseBehind} {
+		m.turnedAway.WithLabelValues(reason)
+	}
+	return m
+}
+
+// Answered counts a request. route is a pattern of the router's, never a path.
+func (m *Metrics) Answered(route string, status int) {
+	m.answered.WithLabelValues(route, strconv.Itoa(status)).Inc()
+}
+
+// TurnedAway counts a request for which there was no room.
+func (m *Metrics) TurnedAway(reason string) { m.turnedAway.WithLabelValues(reason).Inc() }

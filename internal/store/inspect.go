@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/yesonce/yesonce/migrations"
+)
+
+// Inspection is what can be learnt about a database without writing to it.
+type Inspection struct {
+	// Settings are the server's, as a new session gets them, by name.
+	Settings map[string]string
+	// Standbys counts the servers that stream from this one. Synchronous is nil if the role may not see which are.
+	Standbys    int
+	Synchronous *int
+	IsStandby   bool
+	Pooled      bool
+	MayCreate   bool
+	// Schema is the latest migration applied, or 0. KnownSchema is the latest that this program has.
+	Schema, KnownSchema int
+	// Pauses and Uncertain are counted only if the schema is the known one.
+	Pauses, Uncertain int
+}
+
+// Inspect reads a database in a read-only transaction. It does not migrate.
+func Inspect(ctx context.Context, url string) (Inspection, error) {
+	found := Inspection{KnownSchema: knownSchema()}
+	poolConfig, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return found, errors.New("the database URL cannot be read; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
+	}
+	config := poolConfig.ConnConfig
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectTimeout
+	}
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return found, unreachable(config, err)
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error { return found.read(ctx, tx) })
+	return found, err
+}
+
+func (found *Inspection) read(ctx context.Context, tx pgx.Tx) error {
+	var migrated bool
+	err := tx.QueryRow(ctx, `
+		SELECT (SELECT json_object_agg(name, setting) FROM pg_settings WHERE name IN (
+		            'server_version_num', 'fsync', 'full_page_writes', 'synchronous_commit', 'synchronous_standby_names',
+		            'autovacuum', 'default_transaction_read_only')),
+		       count(*), CASE WHEN count(sync_state) = count(*) THEN count(*) FILTER (WHERE sync_state IN ('sync', 'quorum')) END,
+		       pg_is_in_recovery(), pg_backend_pid() <> $1::bigint,
+		       coalesce(has_schema_privilege(current_schema(), 'CREATE'), false), to_regclass('yesonce_migrations') IS NOT NULL
+		FROM pg_stat_replication WHERE application_name NOT IN ('pg_basebackup', 'pg_receivewal')`, int64(tx.Conn().PgConn().PID()),
+	).Scan(&found.Settings, &found.Standbys, &found.Synchronous, &found.IsStandby, &found.Pooled, &found.MayCreate, &migrated)
+	if err != nil || !migrated {
+		return err
+	}
+	err = tx.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM yesonce_migrations`).Scan(&found.Schema)
+	if err != nil || found.Schema != found.KnownSchema {
+		return err
+	}
+	return tx.QueryRow(ctx, `SELECT (SELECT count(*) FROM pauses), count(*) FROM actions WHERE state = 'uncertain'`).Scan(&found.Pauses, &found.Uncertain)
+}
+
+func knownSchema() (latest int) {
+	names, _ := fs.Glob(migrations.Files, "*.up.sql")
+	for _, name := range names {
+		digits, _, _ := strings.Cut(name, "_")
+		version, _ := strconv.Atoi(digits)
+		latest = max(latest, version)
+	}
+	return latest
+}
