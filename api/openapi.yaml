@@ -242,6 +242,43 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/EventList'}}}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/actions/{id}/receipt:
+    get:
+      operationId: receipt
+      summary: Get signed proof of an action's history
+      description: >-
+        Role: any. `yesonce audit verify` checks the answer offline. A process without the audit key answers 503.
+      parameters:
+        - $ref: '#/components/parameters/id'
+      responses:
+        '200':
+          description: Every event committed so far, with inclusion proofs and a checkpoint.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [action_id, events, contents, checkpoint, key]
+                properties:
+                  action_id: {type: string}
+                  events: {type: array, items: {type: object}, description: Entries of the audit log; each has a `proof`.}
+                  contents: {type: string, description: A signed note that lists the events' positions.}
+                  checkpoint: {type: string, description: A signed note.}
+                  key: {type: string, description: The public key that signed.}
+                  handovers: {type: array, items: {type: string}, description: One signed note for each rotation of the key.}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/audit/checkpoint:
+    get:
+      operationId: checkpoint
+      summary: Get the audit log's latest checkpoint
+      description: >-
+        Role: any. Keep it, and later pass it to `yesonce audit verify --since`.
+      responses:
+        '200':
+          description: A signed note in the C2SP checkpoint format.
+          content: {text/plain: {schema: {type: string}}}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/happened:
     get:
       operationId: happened

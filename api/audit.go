@@ -1,0 +1,19 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+)
+
+// Checkpoint returns the audit log's latest checkpoint, a signed note. Keep it for `yesonce audit verify --since`.
+func (c *Client) Checkpoint(ctx context.Context) ([]byte, error) {
+	answer, err := c.do(ctx, call{method: http.MethodGet, path: "/v1/audit/checkpoint"})
+	return answer.body, err
+}
+
+// Receipt returns a JSON file that proves an action's events. `yesonce audit verify` checks it offline.
+func (c *Client) Receipt(ctx context.Context, id string) ([]byte, error) {
+	answer, err := c.do(ctx, call{method: http.MethodGet, path: "/v1/actions/" + url.PathEscape(id) + "/receipt"})
+	return answer.body, err
+}

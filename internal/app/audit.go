@@ -1,0 +1,152 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/yesonce/yesonce/internal/audit"
+	"github.com/yesonce/yesonce/internal/config"
+)
+
+const (
+	// signingRest lets each checkpoint cover many events under load.
+	signingRest = 200 * time.Millisecond
+	// signingPoll picks up a key that has been put right, and retries after a failure.
+	signingPoll    = time.Second
+	retentionPoll  = time.Second
+	webhookRetry   = 5 * time.Second
+	lastCheckpoint = 2 * time.Second // for each of the last signing and the last send, at a stop
+)
+
+func init() { register(feature{start: startAudit}) }
+
+func startAudit(ctx context.Context, a *App) error {
+	keys, err := audit.NewKeyring(a.DataDir, os.Getenv)
+	if err != nil {
+		return err
+	}
+	log := audit.New(a.Store, keys)
+	a.API.MountAudit(log)
+	a.Inbox.MountReceipts(log)
+
+	// The first step settles the key before anyone is served, and says at once if it is the wrong one.
+	signing := &chore{app: a, source: "audit log", failure: "No checkpoint is being signed here"}
+	_, err = log.Sign(ctx)
+	signing.report(ctx, err)
+	signed := make(chan struct{})
+	a.Go(func(ctx context.Context) {
+		defer close(signed)
+		a.keepSigning(ctx, log, signing)
+	})
+	a.Go(func(ctx context.Context) { a.keepSendingCheckpoints(ctx, log, signed) })
+	a.Go(a.keepErasing)
+	return nil
+}
+
+// chore tells the log and the health board when a background task starts and stops failing.
+type chore struct {
+	app             *App
+	source, failure string
+	problem         string
+}
+
+func (c *chore) report(ctx context.Context, err error) {
+	switch {
+	case ctx.Err() != nil:
+	case err == nil && c.problem != "":
+		c.problem = ""
+		c.app.Health.Clear(c.source)
+		c.app.Log.Info(c.source + ": working again")
+	case err != nil && err.Error() != c.problem:
+		// One line is enough for a database that is down, however its errors vary.
+		if c.problem == "" || errors.Is(err, audit.ErrWrongKey) || errors.Is(err, audit.ErrAltered) {
+			c.app.Log.Error(c.failure, "error", err)
+		}
+		c.problem = err.Error()
+		c.app.Health.Set(c.source, c.failure+": "+c.problem)
+	}
+}
+
+// restFor waits, and reports whether ctx is still going.
+func restFor(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
+	return ctx.Err() == nil
+}
+
+func (a *App) keepSigning(ctx context.Context, log *audit.Log, signing *chore) {
+	for ctx.Err() == nil {
+		grown := a.Gate.Changes()
+		more, err := log.Sign(ctx)
+		signing.report(ctx, err)
+		if more && err == nil || !restFor(ctx, signingRest) {
+			continue
+		}
+		select {
+		case <-grown:
+		case <-time.After(signingPoll):
+		case <-ctx.Done():
+		}
+	}
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastCheckpoint)
+	defer cancel()
+	_, _ = log.Checkpoint(last) // the next start signs whatever this misses
+}
+
+// keepSendingCheckpoints sends the latest checkpoint when it is new and due, and once more after signed is closed.
+func (a *App) keepSendingCheckpoints(ctx context.Context, log *audit.Log, signed <-chan struct{}) {
+	sending := &chore{app: a, source: "checkpoint webhook", failure: "Checkpoints are not reaching the webhook"}
+	var sent string
+	var due time.Time
+	send := func(ctx context.Context) {
+		c := a.Configuration()
+		hook := c.File.Audit.Webhook
+		if hook == nil {
+			sending.report(ctx, nil)
+		} else if seal, ok := log.Latest(); ok && hook.URL+seal.Note != sent {
+			err := sendCheckpoint(ctx, c, hook, seal)
+			if sending.report(ctx, err); err == nil {
+				sent, due = hook.URL+seal.Note, time.Now().Add(hook.Every)
+			} else {
+				due = time.Now().Add(min(hook.Every, webhookRetry))
+			}
+		}
+	}
+	for restFor(ctx, signingRest) {
+		if !time.Now().Before(due) {
+			send(ctx)
+		}
+	}
+	<-signed
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastCheckpoint)
+	defer cancel()
+	send(last)
+}
+
+func sendCheckpoint(ctx context.Context, c *Configuration, hook *config.CheckpointWebhook, seal audit.Seal) error {
+	url, urlErr := c.Secrets.Expand(ctx, hook.URL)
+	secret, secretErr := c.Secrets.Expand(ctx, hook.Secret)
+	if err := errors.Join(urlErr, secretErr); err != nil {
+		return err
+	}
+	return audit.Send(ctx, seal, url, secret)
+}
+
+func (a *App) keepErasing(ctx context.Context) {
+	erasing := &chore{app: a, source: "retention", failure: "Old content is not being erased"}
+	for wait := retentionPoll; restFor(ctx, wait); {
+		wait = retentionPoll
+		var more bool
+		var err error
+		if retain := a.Configuration().File.Retain; retain > 0 {
+			more, err = a.Gate.EraseEnded(ctx, retain)
+		}
+		if erasing.report(ctx, err); more && err == nil {
+			wait = 0
+		}
+	}
+}

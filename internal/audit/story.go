@@ -1,0 +1,170 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/store"
+)
+
+// facts are the members of an event's data that are checked.
+type facts struct {
+	State      action.State    `json:"state"`
+	Revision   int             `json:"revision"`
+	Tool       string          `json:"tool"`
+	Key        string          `json:"key"`
+	Digest     string          `json:"digest"`
+	ArgsHash   string          `json:"args_hash"`
+	Verdict    action.Verdict  `json:"verdict"`
+	Approvals  int             `json:"approvals"`
+	Happened   action.Happened `json:"happened"`
+	OutputHash string          `json:"output_hash"`
+}
+
+type accept struct {
+	by       string
+	revision int
+}
+
+// story is an action as its events tell it.
+type story struct {
+	last      facts         // of the latest event that was no refusal
+	revisions map[int]facts // of the event that made each
+	accepts   []accept
+
+	yeses                        map[string]bool // who has accepted the current revision
+	approved, dispatched, erased bool
+	notApplied                   bool
+	outputHash                   string // of the event that ended it, if that says
+}
+
+func checkDossier(d store.Dossier) error {
+	s := story{revisions: map[int]facts{}, yeses: map[string]bool{}}
+	for _, event := range d.Events {
+		if event.Type == action.EventRefused {
+			continue
+		}
+		if event.Agent != d.Agent {
+			return fmt.Errorf("its agent is %s, but evt_%d says %s", d.Agent, event.ID, event.Agent)
+		}
+		if err := s.follow(event); err != nil {
+			return fmt.Errorf("evt_%d (%s): %w", event.ID, event.Type, err)
+		}
+	}
+	if len(s.revisions) == 0 {
+		return errors.New("no event says that it was submitted")
+	}
+	if err := s.compareAction(d); err != nil {
+		return err
+	}
+	return s.compareRevisions(d)
+}
+
+func (s *story) follow(event store.DossierEvent) error {
+	var f facts
+	if err := json.Unmarshal(event.Data, &f); err != nil {
+		return errors.New("its data cannot be read")
+	}
+	if f.ArgsHash != "" {
+		s.revisions[f.Revision], s.approved = f, false
+		clear(s.yeses)
+	}
+	if err := s.checkConsent(event, f); err != nil {
+		return err
+	}
+	switch event.Type {
+	case action.EventErased:
+		s.erased = true
+	case action.EventFailed, action.EventResolved, action.EventSucceeded:
+		s.notApplied, s.outputHash = f.Happened == action.No, f.OutputHash
+	default:
+		s.outputHash = ""
+	}
+	s.last = f
+	return nil
+}
+
+// checkConsent checks that each approval had its accepts or its policy, and each dispatch an approval of its own.
+func (s *story) checkConsent(event store.DossierEvent, f facts) error {
+	revision := s.revisions[f.Revision]
+	current := f.Digest != "" && f.Digest == revision.Digest
+	switch event.Type {
+	case action.EventAccepted:
+		if !current {
+			return errors.New("it names another digest than its revision has")
+		}
+		s.yeses[event.Actor] = true
+		s.accepts = append(s.accepts, accept{event.Actor, f.Revision})
+	case action.EventApproved:
+		met := revision.Verdict == action.Review && len(s.yeses) >= max(1, revision.Approvals)
+		if !current || !met && revision.Verdict != action.Allow {
+			return errors.New("it had no yes: no policy allowed this revision, and too few people accepted it")
+		}
+		s.approved = true
+	case action.EventStarted:
+		if !current || !s.approved || s.last.State != action.Approved {
+			return errors.New("it was dispatched without a yes for this revision")
+		}
+		s.approved, s.dispatched = false, true
+	case action.EventResent:
+		if !current || s.last.State != action.Running {
+			return errors.New("it was sent again without a yes for this revision")
+		}
+	case action.EventSucceeded, action.EventUncertain:
+		if !s.dispatched {
+			return errors.New("it was never dispatched with a yes")
+		}
+	}
+	return nil
+}
+
+func (s *story) compareAction(d store.Dossier) error {
+	var accepts []accept
+	for _, decision := range d.Decisions {
+		if decision.Decision == action.Accept {
+			accepts = append(accepts, accept{decision.By, decision.Revision})
+		}
+	}
+	switch {
+	case d.State != s.last.State:
+		return fmt.Errorf("its state is %s, but its events say %s", d.State, s.last.State)
+	case d.Revision != s.last.Revision:
+		return fmt.Errorf("it is at revision %d, but its events say %d", d.Revision, s.last.Revision)
+	case d.State == action.Failed && d.NotApplied != s.notApplied:
+		return errors.New("it and its events disagree on whether it happened")
+	case d.Erased != s.erased:
+		return errors.New("it and its events disagree on whether it was erased")
+	case !slices.Equal(accepts, s.accepts):
+		return errors.New("its stored accepts are not those in its events")
+	case !d.Erased && s.outputHash != "" && d.OutputHash != s.outputHash:
+		return errors.New("its stored output is not the one in its events")
+	}
+	return nil
+}
+
+func (s *story) compareRevisions(d store.Dossier) error {
+	if len(d.Revisions) != len(s.revisions) {
+		return fmt.Errorf("it has %d revisions, but its events say %d", len(d.Revisions), len(s.revisions))
+	}
+	for _, stored := range d.Revisions {
+		told, r := s.revisions[stored.Number], stored.Details
+		r.Number = stored.Number
+		argsHash := told.ArgsHash
+		if d.Erased {
+			argsHash = action.Hash([]byte("{}"))
+		}
+		switch {
+		case told.Tool != d.Tool || told.Key != d.Key:
+			return errors.New("its tool or key is not the one in its events")
+		case stored.StoredHash != argsHash:
+			return fmt.Errorf("the stored arguments of revision %d are not those in its events", r.Number)
+		case r.Digest != told.Digest || r.DigestFor(d.Tool) != told.Digest:
+			return fmt.Errorf("the digest of revision %d is not the one in its events", r.Number)
+		}
+	}
+	return nil
+}

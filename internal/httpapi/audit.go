@@ -1,0 +1,36 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/yesonce/yesonce/internal/audit"
+)
+
+// MountAudit adds the routes for checkpoints and receipts.
+func (a *API) MountAudit(log *audit.Log) {
+	a.route(http.MethodGet, "/v1/audit/checkpoint", func(r *request) error {
+		// A process that cannot sign still hands out the latest that was signed.
+		seal, err := log.Checkpoint(r.ctx)
+		if seal.Note == "" {
+			return err
+		}
+		return r.answerBytes("text/plain; charset=utf-8", []byte(seal.Note))
+	})
+	a.route(http.MethodGet, "/v1/actions/:id/receipt", func(r *request) error {
+		// Whoever may read the events may have them proved.
+		if _, err := a.Gate.Events(r.ctx, r.who, r.id); err != nil {
+			return err
+		}
+		receipt, err := log.Receipt(r.ctx, r.id)
+		if err != nil {
+			return err
+		}
+		return r.answerBytes("application/json", receipt)
+	})
+}
+
+func (r *request) answerBytes(contentType string, body []byte) error {
+	r.describeContent(contentType)
+	_, err := r.response.Write(body)
+	return err
+}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/yesonce/yesonce/internal/action"
+)
+
+// Dossier is what the database holds about one action, read in one snapshot, with hashes in place of content.
+type Dossier struct {
+	ID, Agent, Tool, Key string
+	State                action.State
+	Revision             int
+	NotApplied, Erased   bool
+	Decisions            []action.Decision
+	OutputHash           string // empty if there is no result
+	Revisions            []StoredRevision
+	Events               []DossierEvent // oldest first
+}
+
+// StoredRevision is a revision's own account of itself, and the hash of the arguments that are really stored.
+type StoredRevision struct {
+	Number     int
+	Details    action.Revision
+	StoredHash string
+}
+
+// DossierEvent is an event of a dossier's action.
+type DossierEvent struct {
+	ID           int64
+	Agent, Actor string
+	Type         action.EventType
+	Data         json.RawMessage
+}
+
+// Dossiers returns up to limit actions whose ids sort after after.
+func (s *Store) Dossiers(ctx context.Context, after string, limit int) ([]Dossier, error) {
+	return collect(ctx, s, scanDossier, `
+		SELECT a.id, a.agent, a.tool, a.key, a.state, a.revision, a.not_applied, a.erased, a.decisions, a.result,
+		       coalesce((SELECT 'sha256:' || encode(sha256(output), 'hex') FROM outputs WHERE action_id = a.id), 'missing'),
+		       (SELECT json_agg(json_build_object('Number', number, 'Details', details,
+		                        'StoredHash', 'sha256:' || encode(sha256(args), 'hex')) ORDER BY number)
+		        FROM revisions WHERE action_id = a.id),
+		       (SELECT json_agg(json_build_object('ID', id, 'Agent', agent, 'Actor', actor, 'Type', type, 'Data', data) ORDER BY id)
+		        FROM events WHERE action_id = a.id)
+		FROM actions a WHERE a.id > $1 ORDER BY a.id LIMIT $2`, after, limit)
+}
+
+func scanDossier(row pgx.CollectableRow) (Dossier, error) {
+	var (
+		d                                          Dossier
+		key, decisions, encoded, revisions, events []byte
+		keptApart                                  string
+		result                                     *action.Result
+	)
+	err := row.Scan(&d.ID, &d.Agent, &d.Tool, &key, (*string)(&d.State), &d.Revision, &d.NotApplied, &d.Erased,
+		&decisions, &encoded, &keptApart, &revisions, &events)
+	if err != nil {
+		return d, err
+	}
+	err = errors.Join(decode(decisions, &d.Decisions), decode(encoded, &result), decode(revisions, &d.Revisions), decode(events, &d.Events))
+	if err != nil {
+		return d, fmt.Errorf("action %s cannot be read: %w", d.ID, err)
+	}
+	d.Key = string(key)
+	if result != nil && result.Stored {
+		d.OutputHash = keptApart
+	} else if result != nil {
+		d.OutputHash = action.Hash([]byte(result.Output))
+	}
+	return d, nil
+}
+
+// Stray is an event that has been cut loose: from the log, or else from its action.
+type Stray struct {
+	EventID  int64
+	ActionID string
+	Unlogged bool
+}
+
+// FirstStray returns the first such event, or ErrNotFound. It reads all events, so only ctx bounds it.
+func (s *Store) FirstStray(ctx context.Context) (Stray, error) {
+	var stray Stray
+	err := s.pool.QueryRow(ctx, `
+		SELECT id, coalesce(action_id, ''), true FROM events e
+		WHERE NOT EXISTS (SELECT FROM event_log WHERE event_id = e.id) AND NOT EXISTS (SELECT FROM event_backlog WHERE event_id = e.id)
+		UNION ALL
+		SELECT id, action_id, false FROM events e
+		WHERE action_id IS NOT NULL AND NOT EXISTS (SELECT FROM actions WHERE id = e.action_id)
+		ORDER BY 1 LIMIT 1`).Scan(&stray.EventID, &stray.ActionID, &stray.Unlogged)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	return stray, err
+}
