@@ -1,0 +1,170 @@
+package notifier
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/store"
+	"github.com/yesonce/yesonce/internal/visible"
+	"github.com/yesonce/yesonce/internal/wire"
+	"github.com/yesonce/yesonce/web"
+)
+
+// Lengths on a card. The action's page has the rest.
+const (
+	quoteBytes  = 1500
+	quoteLines  = 24
+	listedBytes = 160
+)
+
+// card is what people are shown, on any kind of channel. Only Heading and Link are free of agents' words.
+// Hidden characters have been made visible everywhere.
+type card struct {
+	Heading  string
+	Line     string
+	Cautions []string
+	Status   string
+	Quotes   []quote
+	Facts    []string
+	Items    []item // of a summary
+	Link     item
+
+	total int // the actions that a summary stands for
+	// decide is set when the line is whole and the action waits for a decision.
+	decide *action.Action
+}
+
+// quote is text from an agent or a target, under a label that says whose it is.
+type quote struct {
+	Label, Text string
+	Code        bool
+}
+
+type item struct{ Text, URL string }
+
+func actionCard(a *action.Action, reminder bool, publicURL string) card {
+	r := &a.Revision
+	c := card{
+		Heading: visible.Line(heading(a, reminder)),
+		Line:    visible.Line(r.Summary),
+		Facts:   []string{"Agent: " + visible.Line(a.Agent), "Tool: " + visible.Line(a.Tool)},
+		Link:    item{"Open in Yesonce", wire.ActionURL(publicURL, a.ID)},
+	}
+	if r.Target != "" {
+		c.Facts = append(c.Facts, "Target: "+web.Clip(visible.Line(r.Target), listedBytes))
+	}
+	switch a.State {
+	case action.Pending:
+		c.Status = "Nothing has run yet. " + visible.Line(web.Waiting(a))
+		c.Facts = append(c.Facts, "Expires: "+web.Stamp(a.ExpiresAt))
+		c.addQuote("Why, in the agent's words", a.Reason, false)
+		c.addQuote("What it does, in the agent's words", r.AgentSummary, false)
+		c.addQuote("Arguments", indented(r.ShownArgs()), true)
+		if r.Preview != nil && !r.Preview.Failed() {
+			c.addQuote(previewLabel(r.Preview), r.Preview.Text, true)
+		}
+		if !r.SummaryCut {
+			c.decide = a
+		}
+	case action.Uncertain:
+		c.Status = "It was sent, and may have taken effect. Look at the target, then say whether it did."
+	case action.Rejected:
+		c.addQuote("Reason", a.Ending.Reason, false)
+		return c
+	default:
+		return c
+	}
+	for _, caution := range web.Cautions(a) {
+		c.Cautions = append(c.Cautions, visible.Line(caution))
+	}
+	return c
+}
+
+func heading(a *action.Action, reminder bool) string {
+	switch {
+	case a.State == action.Uncertain:
+		return "Did this happen?"
+	case a.State != action.Pending:
+		return web.Outcome(a, action.Principal{}).Text
+	case reminder:
+		return "Expires " + web.FromNow(a.ExpiresAt, a.Now)
+	case a.Revision.Number > 1 && a.Revision.Cause != action.CauseSubmitted:
+		return "Needs a new decision"
+	}
+	return "Needs a decision"
+}
+
+func previewLabel(p *action.Preview) string {
+	if p.Source == action.FromCaller {
+		return "Preview, from the agent"
+	}
+	return "Preview, from the target"
+}
+
+func indented(args []byte) string {
+	if string(args) == "{}" {
+		return ""
+	}
+	if len(args) > 16*quoteBytes { // most of it will be cut
+		return string(args)
+	}
+	return string(exactjson.Indent(args))
+}
+
+func (c *card) addQuote(label, text string, code bool) {
+	if text = strings.Trim(text, "\n"); text == "" {
+		return
+	}
+	text = visible.Block(web.Clip(text, 2*quoteBytes))
+	if lines := strings.SplitN(text, "\n", quoteLines+1); len(lines) > quoteLines {
+		text = strings.Join(lines[:quoteLines], "\n") + "\n… (cut)"
+	}
+	c.Quotes = append(c.Quotes, quote{label, web.Clip(text, quoteBytes), code})
+}
+
+// supersededCard takes the place of one that showed an earlier revision.
+func supersededCard(a *action.Action, publicURL string) card {
+	now := cmp.Or(web.Outcome(a, action.Principal{}).Text, "Needs a new decision")
+	return card{
+		Heading: "Out of date",
+		Status:  visible.Line(fmt.Sprintf("This action has changed since this message. Revision %d: %s.", a.Revision.Number, now)),
+		Link:    item{"Open in Yesonce", wire.ActionURL(publicURL, a.ID)},
+	}
+}
+
+// summaryCard stands for all the notices, and lists some of their actions.
+func summaryCard(notices []store.Notice, listed []*action.Action, publicURL string) card {
+	c := card{
+		Heading: web.Number(len(notices)) + " actions need a person",
+		Link:    item{"Open the inbox", strings.TrimRight(publicURL, "/") + "/"},
+		total:   len(notices),
+	}
+	var uncertain, expiring int
+	for _, n := range notices {
+		if n.State == action.Uncertain {
+			uncertain++
+		} else if n.Kind == store.NoticeReminder {
+			expiring++
+		}
+	}
+	if uncertain > 0 {
+		c.Cautions = append(c.Cautions, web.Plural(uncertain, "action")+" may have taken effect")
+	}
+	if expiring > 0 {
+		c.Cautions = append(c.Cautions, web.Plural(expiring, "action")+" will expire soon")
+	}
+	for _, a := range listed {
+		line := a.Agent + ": " + a.Revision.Summary
+		if a.State == action.Uncertain {
+			line = "Uncertain · " + line
+		}
+		c.Items = append(c.Items, item{web.Clip(visible.Line(line), listedBytes), wire.ActionURL(publicURL, a.ID)})
+	}
+	if rest := len(notices) - len(listed); rest > 0 {
+		c.Facts = []string{"And " + web.Number(rest) + " more"}
+	}
+	return c
+}

@@ -1,0 +1,168 @@
+package notifier
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/yesonce/yesonce/internal/auth"
+	"github.com/yesonce/yesonce/internal/gate"
+	"github.com/yesonce/yesonce/internal/health"
+	"github.com/yesonce/yesonce/internal/store"
+)
+
+const (
+	// abandonedAfter is how long the queue of a channel that has left the file is kept.
+	abandonedAfter = 7 * 24 * time.Hour
+	// stopPatience is how long a stop waits for a message that is on its way, so that it need not be sent twice.
+	stopPatience = 2 * time.Second
+	// shortestLease keeps a lease that suits quick writes from being lost in the middle of every message.
+	shortestLease = time.Second
+)
+
+// Options are the parts of a process that notifications use.
+type Options struct {
+	Store     *store.Store
+	Gate      *gate.Gate
+	Auth      *auth.Service
+	Health    *health.Board
+	PublicURL func() string
+	Log       *slog.Logger
+	// Go runs a task that the process waits for when it stops.
+	Go func(task func(ctx context.Context))
+}
+
+// Notifier sends on the channels in force. Any number of processes may run one: each channel is leased to one of them.
+type Notifier struct {
+	Options
+	inForce  atomic.Pointer[generation]
+	replaced chan struct{}
+}
+
+// generation is what one configuration says.
+type generation struct {
+	channels []*Channel
+	lease    time.Duration
+}
+
+// New returns a notifier with no channels.
+func New(options Options) *Notifier {
+	n := &Notifier{Options: options, replaced: make(chan struct{}, 1)}
+	n.inForce.Store(new(generation))
+	return n
+}
+
+// Use puts channels in force. A new one gets every event from now on, or after an error, from when the database is back.
+func (n *Notifier) Use(ctx context.Context, channels []*Channel, lease time.Duration) error {
+	g := &generation{channels, max(lease, shortestLease)}
+	err := n.register(ctx, g)
+	n.inForce.Store(g)
+	select {
+	case n.replaced <- struct{}{}:
+	default:
+	}
+	return err
+}
+
+func (n *Notifier) register(ctx context.Context, g *generation) error {
+	if len(g.channels) == 0 {
+		return nil
+	}
+	var ids []string
+	for _, c := range g.channels {
+		ids = append(ids, c.id)
+	}
+	return n.Store.AddChannels(ctx, ids, abandonedAfter)
+}
+
+// Run sends until ctx ends.
+func (n *Notifier) Run(ctx context.Context) {
+	stop := func() {}
+	for {
+		select {
+		case <-ctx.Done():
+			stop()
+			return
+		case <-n.replaced:
+			stop()
+			g := n.inForce.Load()
+			stop = background(ctx, func(ctx context.Context) {
+				var keepers sync.WaitGroup
+				for _, c := range g.channels {
+					keepers.Go(func() { n.keep(ctx, g, c) })
+				}
+				keepers.Wait()
+			})
+		}
+	}
+}
+
+// keep competes for a channel's lease, and runs its courier while this process holds it.
+func (n *Notifier) keep(ctx context.Context, g *generation, c *Channel) {
+	holder := rand.Text()
+	var stopCourier func()
+	for ctx.Err() == nil {
+		lease, err := n.Store.HoldChannel(ctx, c.id, holder, g.lease)
+		if errors.Is(err, store.ErrNotFound) && n.register(ctx, g) == nil {
+			continue
+		}
+		if err == nil {
+			n.show(c, lease.Problem)
+		}
+		switch {
+		case lease.Held && stopCourier == nil:
+			stopCourier = background(ctx, (&courier{Notifier: n, channel: c}).run)
+		case !lease.Held && stopCourier != nil:
+			stopCourier()
+			stopCourier = nil
+		}
+		pause(ctx, g.lease/3)
+	}
+	if stopCourier != nil {
+		stopCourier()
+	}
+	n.Health.Clear(c.Label)
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopPatience)
+	defer cancel()
+	_ = n.Store.ReleaseChannel(leaving, c.id, holder) // otherwise the lease runs out
+}
+
+func (n *Notifier) show(c *Channel, problem string) {
+	if problem == "" {
+		n.Health.Clear(c.Label)
+		return
+	}
+	n.Health.Set(c.Label, "A notification did not get through: "+problem+". What is still due is kept and tried again.")
+}
+
+// background starts a task, and returns a function that ends it and waits for it.
+func background(ctx context.Context, task func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { task(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+func pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
+}
+
+// lingering returns a context that ends stopPatience after ctx does.
+func lingering(ctx context.Context) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	unwatch := context.AfterFunc(ctx, func() { time.AfterFunc(stopPatience, cancel) })
+	return longer, func() {
+		unwatch()
+		cancel()
+	}
+}
