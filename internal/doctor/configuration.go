@@ -14,6 +14,7 @@ import (
 	"github.com/yesonce/yesonce/internal/auth"
 	"github.com/yesonce/yesonce/internal/config"
 	"github.com/yesonce/yesonce/internal/edge"
+	"github.com/yesonce/yesonce/internal/notifier"
 )
 
 const renewWithin = 14 * 24 * time.Hour
@@ -39,7 +40,17 @@ func Configured(c *app.Configuration, publicURL string) []Check {
 	if c.File.OIDC != nil {
 		checks = append(checks, identityProvider(c.File.OIDC))
 	}
+	channels, _ := c.Channels() // a valid configuration has passed this already
+	for _, channel := range channels {
+		checks = append(checks, notification(channel))
+	}
 	return checks
+}
+
+func notification(channel *notifier.Channel) Check {
+	return probe(channel.Label, "Notifications wait until it works.", func(ctx context.Context) (string, error) {
+		return "can be reached; no message was sent", channel.Probe(ctx)
+	})
 }
 
 func identityProvider(section *config.OIDC) Check {
