@@ -44,9 +44,14 @@ func startRules(ctx context.Context, a *App) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(a.Tools.Set(rulesSource, entries), library.Prepare(ctx)); err != nil {
-		return fmt.Errorf("cannot open the rule library in %s: %w", a.rulesDir(section), err)
+	if err := a.Tools.Set(rulesSource, entries); err != nil {
+		return err
 	}
+	// A gate that was never told of a library starts without one, and its admins are told why.
+	if err := library.Prepare(ctx); err != nil && section.Dir != "" {
+		return section.At("dir").Errorf("cannot make the rule library: %w", err)
+	}
+	a.BeforeReady(library.AwaitFirstPull)
 	a.API.MountRules(library)
 	a.Inbox.MountRules(library)
 	a.OnReload(func(next *Configuration) {

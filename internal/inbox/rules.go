@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -139,7 +138,7 @@ func (p rulePages) group(ctx context.Context, _ action.Principal, pending []*act
 	duplicates, err := p.library.Duplicates(ctx, pending)
 	groups := make([]Group, len(duplicates))
 	for i, ids := range duplicates {
-		groups[i] = Group{Heading: fmt.Sprintf("%d proposals for much the same rule", len(ids)), IDs: ids, Alternatives: true}
+		groups[i] = Group{Heading: "Proposals for much the same rule", IDs: ids, Alternatives: true}
 	}
 	return groups, err
 }

@@ -66,7 +66,7 @@ func TestAProposalIsRenderedWithNothingHiddenBesideWhatIsLikeIt(t *testing.T) {
 func TestOneOfSeveralNearDuplicatesIsAcceptedAndTheRestRejectedInOneStep(t *testing.T) {
 	s := newLibrarySite(t)
 	first, unlike, second := s.propose("Run the tests", "Run them."), s.propose("Sign each commit", "Use a key."), s.propose("Always run tests", "Run them all.")
-	s.signIn("ana", action.RoleReviewer).get("/").says("2 proposals for much the same rule").row(second).press("Accept this one and reject the rest", nil)
+	s.signIn("ana", action.RoleReviewer).get("/").says("Proposals for much the same rule").row(second).press("Accept this one and reject the rest", nil)
 	s.g.Await(second, action.Succeeded)
 	s.g.Await(first, action.Rejected)
 	s.g.Await(unlike, action.Pending)

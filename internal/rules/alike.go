@@ -41,7 +41,7 @@ type Alike struct {
 
 // Alike compares a proposed rule with the library, and with the proposals of other actions.
 func (l *Library) Alike(ctx context.Context, r *Rule, actionID string) (alike Alike, err error) {
-	for _, active := range l.shelf.current().choose("", r.Project) {
+	for _, active := range l.shelf.current().holdingIn(r.Project) {
 		if active.ID != r.Replaces && active.Action != actionID {
 			alike.Active = keepClosest(alike.Active, r, Neighbour{Rule: active})
 		}

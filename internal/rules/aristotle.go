@@ -50,8 +50,9 @@ func (aristotle) read(file string, d *document) (*Rule, error) {
 		return nil, fmt.Errorf("its status is %.40q; it must be pending, staging, verified or rejected", status)
 	}
 	id, hash := cmp.Or(d.text("id"), stem(file)), cmp.Or(d.text("project_hash"), projectDir(file))
+	firstLine, _, _ := strings.Cut(d.body, "\n")
 	r := &Rule{
-		ID: id, Title: cmp.Or(d.text("rule_summary"), d.heading(), d.text("error_summary"), id),
+		ID: id, Title: cmp.Or(d.text("rule_summary"), d.heading(), d.text("error_summary"), clip(firstLine, 120), id),
 		Trigger: cmp.Or(d.text("intent_tags", "task_goal"), d.text("error_summary")),
 		Tags:    d.list("tags"), Project: cmp.Or(d.text("project"), hash), projectHash: hash, Source: d.text("error_summary"),
 		AcceptedBy: d.list("verified_by"), AcceptedAt: d.time("verified_at"),

@@ -100,8 +100,8 @@ func parseFields(lines []string, firstLine int) ([]field, error) {
 
 func parseField(lines []string) (field, error) {
 	match := fieldLine.FindStringSubmatch(lines[0])
-	if match == nil {
-		return field{}, errors.New("expected a name, a colon and a value, as in title: Run the tests")
+	if match == nil || strings.Contains(lines[0], "\x1b") {
+		return field{}, errors.New("expected a name, a colon and a value in plain text, as in title: Run the tests")
 	}
 	name, value := match[1]+match[2]+match[3], strings.TrimSpace(match[4])
 	for i, line := range lines {
@@ -110,17 +110,27 @@ func parseField(lines []string) (field, error) {
 		}
 	}
 	f := field{key: strings.ToLower(name), text: strings.TrimRight(strings.Join(lines, "\n"), "\n")}
-	var root yaml.Node
-	if err := yaml.Unmarshal([]byte(f.text), &root); err == nil && len(root.Content) == 1 && len(root.Content[0].Content) == 2 {
-		f.value = root.Content[0].Content[1]
+	if len(lines) == 1 && strings.HasPrefix(match[4], " ") && scalar(value) == value {
+		f.value = &yaml.Node{Kind: yaml.ScalarNode, Value: value} // most values are like this, and a YAML parser is slow to start
 		return f, nil
 	}
-	// People write "title: Git: never force-push", and so does Aristotle. It can mean only one thing.
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(f.text), &root); err == nil && len(root.Content) == 1 && len(root.Content[0].Content) == 2 {
+		if f.value = root.Content[0].Content[1]; !cutAtNumberSign(f.value) || strings.Contains(f.text, "\n") {
+			return f, nil
+		}
+	}
+	// People write "title: Git: see #12" without quotes, and so does Aristotle. It can mean only one thing.
 	if strings.Contains(f.text, "\n") || value == "" || strings.ContainsAny(value[:1], `"'[{`) {
 		return field{}, fmt.Errorf("the value of %s is not valid YAML; check its quotes, brackets and indentation", name)
 	}
 	f.text, f.value = name+": "+scalar(value), &yaml.Node{Kind: yaml.ScalarNode, Value: value}
 	return f, nil
+}
+
+// cutAtNumberSign reports whether YAML took the end of a bare value for a comment, though no space follows the #.
+func cutAtNumberSign(value *yaml.Node) bool {
+	return value.Kind == yaml.ScalarNode && value.Style == 0 && len(value.LineComment) > 1 && value.LineComment[1] != ' '
 }
 
 func (d *document) node(key string) *yaml.Node {

@@ -22,11 +22,12 @@ type Options struct {
 
 // Library is a directory of rules. It is safe for concurrent use, and any number of processes may share one.
 type Library struct {
-	options Options
-	shelf   shelf
-	repo    gitrepo.Repo
-	cache   requestCache
-	nudged  chan struct{}
+	options    Options
+	shelf      shelf
+	repo       gitrepo.Repo
+	cache      requestCache
+	nudged     chan struct{}
+	pulledOnce chan struct{}
 	// trouble says why the repository cannot be kept in step, if it cannot.
 	trouble atomic.Pointer[Problem]
 }
@@ -35,7 +36,7 @@ type Library struct {
 func New(options Options) *Library {
 	l := &Library{
 		options: options, shelf: shelf{dir: options.Dir, layout: plain{}},
-		repo: gitrepo.Repo{Dir: options.Dir, Remote: options.Remote}, nudged: make(chan struct{}, 1),
+		repo: gitrepo.Repo{Dir: options.Dir, Remote: options.Remote}, nudged: make(chan struct{}, 1), pulledOnce: make(chan struct{}),
 	}
 	if options.Layout == config.LayoutAristotle {
 		l.shelf.layout = aristotle{}
@@ -55,7 +56,7 @@ func (l *Library) Get(id string) (*Rule, error) {
 // All returns every rule that holds in a project, or every rule for "", and what could not be read.
 func (l *Library) All(project string) ([]*Rule, []Problem) {
 	library := l.shelf.rescan().contents
-	return library.choose("", project), l.problemsWith(library)
+	return library.holdingIn(project), l.problemsWith(library)
 }
 
 func (l *Library) problemsWith(library *contents) []Problem {

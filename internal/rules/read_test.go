@@ -48,6 +48,13 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 	}
 }
 
+func TestOnlyANumberSignThatStandsAloneStartsAComment(t *testing.T) {
+	r, err := readRule(plain{}, "one.md", []byte("---\ntitle: Mind bug #12\ntrigger: In C# code # why\n---\n"))
+	if err != nil || r.Title != "Mind bug #12" || r.Trigger != "In C# code" {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
 func TestAFileThatCannotBeReadIsNamedAndHidesNoOther(t *testing.T) {
 	dir := gittest.At(t, t.TempDir())
 	want := map[string]string{}
@@ -58,6 +65,7 @@ func TestAFileThatCannotBeReadIsNamedAndHidesNoOther(t *testing.T) {
 		"twice.md":    {"---\ntitle: A\ntitle: B\n---\n", "twice"},
 		"conflict.md": {"---\n<<<<<<< HEAD\ntitle: A\n=======\n---\n", "line 2"},
 		"untitled.md": {"---\ntrigger: A\n---\n", "no title"},
+		"coloured.md": {"---\ntitle: A\n\x1b[31mtrigger: B\n---\n", "plain text"},
 		"latin.md":    {"---\ntitle: caf\xe9\n---\n", "UTF-8"},
 		"huge.md":     {cleanFile + strings.Repeat("x", maxFileBytes), "limit"},
 		"one copy.md": {cleanFile, "same id"},

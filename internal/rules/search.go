@@ -16,6 +16,7 @@ const (
 	MaxLimit      = 1000
 	maxQueryBytes = 4 << 10
 	maxQueryWords = 64
+	fullScore     = 1000
 	// shortestPrefix is how much of a word must be typed before its start is enough.
 	shortestPrefix = 3
 )
@@ -56,10 +57,14 @@ func (l *Library) List(q Query) (Listing, error) {
 		return Listing{}, badQuery("q has %d bytes, and the limit is %d.", len(q.Text), maxQueryBytes)
 	}
 	library := l.shelf.current()
-	matches := rank(library.choose(q.Tag, q.Project), q.Text)
+	scores := library.scores(q.Text)
+	matches := bestFirst(library.places(q.Tag, q.Project), scores)
 	start := min(offset, len(matches))
 	end := min(start+cmp.Or(q.Limit, DefaultLimit), len(matches))
-	listing := Listing{Matches: matches[start:end], Total: len(matches), Truncated: end < len(matches), Problems: l.problemsWith(library)}
+	listing := Listing{Total: len(matches), Truncated: end < len(matches), Problems: l.problemsWith(library)}
+	for _, place := range matches[start:end] {
+		listing.Matches = append(listing.Matches, Match{library.rules[place], float64(scores[place]) / fullScore})
+	}
 	if listing.Truncated {
 		listing.Cursor = strconv.Itoa(end)
 	}
@@ -70,66 +75,105 @@ func badQuery(format string, args ...any) error {
 	return action.Errorf(action.CodeInvalidRequest, format, args...).Then("Correct the request and send it again.")
 }
 
-// choose puts a project's own rules before those that hold everywhere.
-func (c *contents) choose(tag, projectName string) []*Rule {
+// places returns where in c.rules the chosen ones are. A project's own come before those that hold everywhere.
+func (c *contents) places(tag, projectName string) []int {
 	in := projectNamed(projectName)
-	var own, general []*Rule
-	for _, r := range c.rules {
+	var own []int
+	general := make([]int, 0, len(c.rules))
+	for i, r := range c.rules {
 		switch {
-		case tag != "" && !r.hasTag(tag) || !r.holdsIn(in):
+		case tag != "" && !r.hasTag(tag) || in.name != "" && !r.holdsIn(in):
 		case in.name != "" && r.Project != "":
-			own = append(own, r)
+			own = append(own, i)
 		default:
-			general = append(general, r)
+			general = append(general, i)
 		}
 	}
-	return append(own, general...)
+	return slices.Concat(own, general)
 }
 
-// rank scores each word by how rare it is and where it stands, as BM25F does. With no text, every rule fits fully.
-func rank(rules []*Rule, text string) []Match {
-	matches := make([]Match, len(rules))
-	for i, r := range rules {
-		matches[i].Rule = r
+func (c *contents) holdingIn(projectName string) []*Rule {
+	places := c.places("", projectName)
+	rules := make([]*Rule, len(places))
+	for i, place := range places {
+		rules[i] = c.rules[place]
 	}
+	return rules
+}
+
+// posting says that the rule at a place holds a word.
+type posting struct {
+	place  int32
+	weight float32
+}
+
+// wordIndex lists the rules that hold each word.
+type wordIndex map[string][]posting
+
+func indexOf(rules []*Rule) wordIndex {
+	index := wordIndex{}
+	for place, r := range rules {
+		for _, t := range r.terms.list {
+			index[t.text] = append(index[t.text], posting{int32(place), t.weight})
+		}
+	}
+	return index
+}
+
+// holders returns the rules that hold a word or, if none does, a word that starts with it.
+func (index wordIndex) holders(word string) []posting {
+	postings := index[word]
+	if len(postings) > 0 || len(word) < shortestPrefix {
+		return postings
+	}
+	weights := map[int32]float32{}
+	for longer, holders := range index {
+		if strings.HasPrefix(longer, word) {
+			for _, p := range holders {
+				weights[p.place] = max(weights[p.place], p.weight)
+			}
+		}
+	}
+	for place, weight := range weights {
+		postings = append(postings, posting{place, weight})
+	}
+	return postings
+}
+
+// scores says how well each rule fits a text, in thousandths. As in BM25F, a word counts by how rare it is and where it stands.
+func (c *contents) scores(text string) []int {
 	if strings.TrimSpace(text) == "" {
-		for i := range matches {
-			matches[i].Score = 1
-		}
-		return matches
+		return slices.Repeat([]int{fullScore}, len(c.rules))
 	}
-	var best float64
-	weights := make([]float32, len(rules))
+	sums, best := make([]float64, len(c.rules)), 0.0
 	for _, word := range queryWords(text) {
-		holders := weigh(rules, word, false, weights)
-		if holders == 0 && len(word) >= shortestPrefix {
-			holders = weigh(rules, word, true, weights)
-		}
-		rarity := math.Log(2 + float64(len(rules))/float64(max(holders, 1)))
+		holders := c.index().holders(word)
+		rarity := math.Log(2 + float64(len(c.rules))/float64(max(len(holders), 1)))
 		best += rarity * saturate(titleWeight+triggerWeight+tagWeight+bodyWeight)
-		for i, weight := range weights {
-			matches[i].Score += rarity * saturate(weight)
+		for _, p := range holders {
+			sums[p.place] += rarity * saturate(p.weight)
 		}
 	}
-	matches = slices.DeleteFunc(matches, func(m Match) bool { return m.Score == 0 })
-	slices.SortStableFunc(matches, func(a, b Match) int { return cmp.Compare(b.Score, a.Score) })
-	for i := range matches {
-		matches[i].Score = math.Ceil(matches[i].Score/best*1000-1e-6) / 1000
+	scores := make([]int, len(sums))
+	for place, sum := range sums {
+		if sum > 0 {
+			scores[place] = max(1, int(math.Round(fullScore*sum/best)))
+		}
 	}
-	return matches
+	return scores
 }
 
 // saturate makes two of the words count for more than one of them in two places.
 func saturate(weight float32) float64 { return float64(weight / (weight + 2)) }
 
-// weigh fills in what word counts for in each rule, and returns how many hold it.
-func weigh(rules []*Rule, word string, prefix bool, weights []float32) (holders int) {
-	for i, r := range rules {
-		if weights[i] = r.terms.weight(word, prefix); weights[i] > 0 {
-			holders++
-		}
+// bestFirst drops the places that score nothing, and keeps equal ones in their order.
+func bestFirst(places, scores []int) []int {
+	byScore := make([][]int, fullScore+1)
+	for _, place := range places {
+		byScore[scores[place]] = append(byScore[scores[place]], place)
 	}
-	return holders
+	slices.Reverse(byScore)
+	return slices.Concat(byScore[:fullScore]...)
 }
 
 // queryWords leaves out filler words, unless there are no others.

@@ -48,6 +48,7 @@ type contents struct {
 	rules    []*Rule // by title
 	byID     map[string]*Rule
 	problems []Problem
+	index    func() wordIndex // made at its first use
 }
 
 type file struct {
@@ -178,6 +179,7 @@ func gather(files map[string]*file) *contents {
 		}
 	}
 	slices.SortFunc(c.rules, func(a, b *Rule) int { return strings.Compare(order[a], order[b]) })
+	c.index = sync.OnceValue(func() wordIndex { return indexOf(c.rules) })
 	return c
 }
 

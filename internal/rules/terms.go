@@ -65,15 +65,6 @@ func termsOf(r *Rule) terms {
 	return t
 }
 
-// weight returns what a word counts for in the rule, or 0. With prefix, the start of a word is enough.
-func (t terms) weight(word string, prefix bool) float32 {
-	i, found := slices.BinarySearchFunc(t.list, word, func(t term, word string) int { return strings.Compare(t.text, word) })
-	if found || prefix && i < len(t.list) && strings.HasPrefix(t.list[i].text, word) {
-		return t.list[i].weight
-	}
-	return 0
-}
-
 // likeness is the cosine between two rules: 0 if they share no word, 1 if they have the same words in the same places.
 func (t terms) likeness(other terms) float64 {
 	var shared float32

@@ -29,11 +29,25 @@ type Watcher struct {
 	Report func([]Problem)
 }
 
-// Prepare makes the library's directory a repository if it is none.
-func (l *Library) Prepare(ctx context.Context) error { return l.repo.Prepare(ctx) }
+// Prepare makes the library's directory a repository if it is none. After an error, Watch reports it and tries again.
+func (l *Library) Prepare(ctx context.Context) error {
+	err := l.repo.Prepare(ctx)
+	l.noteTrouble(err)
+	return err
+}
+
+// AwaitFirstPull returns once Watch has tried the remote, so that a new clone does not pass for an empty library.
+func (l *Library) AwaitFirstPull(ctx context.Context) {
+	if l.options.Remote != nil {
+		select {
+		case <-l.pulledOnce:
+		case <-ctx.Done():
+		}
+	}
+}
 
 // Watch keeps the library in step with its files and its remote, and pending proposals in step with the library,
-// until ctx ends.
+// until ctx ends. It is called once.
 func (l *Library) Watch(ctx context.Context, w Watcher) {
 	var background sync.WaitGroup
 	defer background.Wait()
@@ -49,6 +63,7 @@ func (l *Library) Watch(ctx context.Context, w Watcher) {
 		pause := max(scanEvery, min(scanRest*time.Since(began), 4*scanEvery))
 		if library != seen {
 			seen, looksLeft = library, 2
+			library.index() // so that no search has to make it
 		}
 		if looksLeft > 0 && l.refreshPending(ctx, w) == nil {
 			looksLeft--
@@ -120,6 +135,9 @@ func (l *Library) keepUp(ctx context.Context) {
 			patience, cancel := context.WithTimeout(ctx, pullPatience)
 			l.noteTrouble(l.catchUp(patience))
 			cancel()
+			if pulled.IsZero() {
+				close(l.pulledOnce)
+			}
 			pulled = time.Now()
 			l.nudge()
 		}
@@ -144,6 +162,6 @@ func (l *Library) noteTrouble(err error) {
 	if err == nil {
 		l.trouble.Store(nil)
 	} else {
-		l.trouble.Store(&Problem{Reason: "The library may be out of date: " + err.Error() + "."})
+		l.trouble.Store(&Problem{Reason: "The library's repository needs attention: " + err.Error() + "."})
 	}
 }

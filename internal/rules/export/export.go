@@ -29,7 +29,7 @@ var (
 // Into returns the file with its block holding these rules. A file that has no block gets one at its end.
 func Into(file []byte, rules []api.Rule) ([]byte, error) {
 	if bytes.IndexByte(file, 0) >= 0 || bytes.HasPrefix(file, []byte{0xff, 0xfe}) || bytes.HasPrefix(file, []byte{0xfe, 0xff}) {
-		return nil, errors.New("it is UTF-16, or not text; save it as UTF-8")
+		return nil, errors.New("it is UTF-16, or holds a NUL byte; save it as UTF-8 text")
 	}
 	text := string(file)
 	start, end, err := findBlock(text)

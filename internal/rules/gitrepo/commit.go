@@ -18,6 +18,8 @@ import (
 // A few prove nothing, since people's clocks can be wrong.
 const clockSlop = 100
 
+const ownEmail = "yesonce@localhost"
+
 // ErrMoved means that someone else committed first. Nothing was changed; look again.
 var ErrMoved = errors.New("someone else committed at the same moment")
 
@@ -50,7 +52,7 @@ func (tx *Tx) open(ctx context.Context, s site) (err error) {
 	switch {
 	case !s.exists():
 		err = s.create()
-	case s.prefix != "" && !exists(s.claim()):
+	case s.prefix != "" && !s.claimed():
 		err = s.replace(s.claim(), []byte(s.prefix+"\n"))
 	}
 	if err == nil {
@@ -65,9 +67,12 @@ func (tx *Tx) open(ctx context.Context, s site) (err error) {
 // End gives up the turn.
 func (tx *Tx) End() { _ = tx.turn.Close() }
 
+// IsEmpty reports whether the repository has no commit yet.
+func (tx *Tx) IsEmpty() bool { return tx.tip.IsZero() }
+
 // Interrupted reports whether a commit is under way, or was when its process died.
 func (r *Repo) Interrupted() bool {
-	s, _, err := r.locate()
+	s, _, err := r.locateBy(site.claimed) // this is asked often, and must not read a large project's objects
 	return err == nil && (exists(s.own("held")) || exists(s.own("journal")))
 }
 
@@ -153,7 +158,7 @@ func (tx *Tx) Commit(ctx context.Context, c Commit) (string, error) {
 }
 
 func signatureAt(at time.Time) object.Signature {
-	return object.Signature{Name: "Yesonce", Email: "yesonce@localhost", When: at}
+	return object.Signature{Name: "Yesonce", Email: ownEmail, When: at}
 }
 
 func (tx *Tx) build(files map[string][]byte, c Commit) (plumbing.Hash, error) {

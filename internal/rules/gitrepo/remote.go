@@ -2,6 +2,7 @@ package gitrepo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/plumbing/storer"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 )
@@ -75,10 +77,29 @@ func (tx *Tx) Pull(ctx context.Context) error {
 	} else if behind {
 		return tx.advance(ctx, journal{From: tx.tip.String(), To: theirs.String()})
 	}
-	if ahead, err := tx.descends(tx.tip, theirs); ahead || err != nil {
+	if ahead, err := tx.descends(tx.tip, theirs); err != nil {
 		return err
+	} else if ahead {
+		return tx.checkNotRewound(theirs)
 	}
 	return fmt.Errorf("%w: it and the remote each have commits that the other lacks; run git pull --rebase in it", ErrBusy)
+}
+
+// checkNotRewound keeps the next push from bringing back commits of ours that someone took off the remote.
+func (tx *Tx) checkNotRewound(theirs plumbing.Hash) error {
+	tip, err := object.GetCommit(tx.store, tx.tip)
+	if err != nil {
+		return err
+	}
+	return object.NewCommitPreorderIter(tip, nil, []plumbing.Hash{theirs}).ForEach(func(c *object.Commit) error {
+		if c.Committer.Email != ownEmail {
+			return nil
+		}
+		if shared, err := tx.descends(theirs, c.Hash); shared || err != nil {
+			return cmp.Or(err, storer.ErrStop)
+		}
+		return fmt.Errorf("%w: the remote lacks its commit %.12s; push it, or reset to the remote's branch", ErrBusy, c.Hash.String())
+	})
 }
 
 // descends reports whether a commit is the ancestor, or comes after it.

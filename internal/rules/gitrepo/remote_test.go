@@ -86,6 +86,20 @@ func TestAPullNeverOverwritesWorkByHand(t *testing.T) {
 	clone.WantSound("")
 }
 
+func TestACommitThatWasTakenOffTheRemoteIsNotPushedAgain(t *testing.T) {
+	remote, clone := gittest.Init(t, "--bare"), gittest.At(t, t.TempDir())
+	r := cloneOf(clone.Path, remote.Path)
+	mustCommit(t, r, "1", files{"a.md": []byte("a\n")})
+	mustCommit(t, r, "2", files{"b.md": []byte("b\n")})
+	remote.Git("update-ref", "HEAD", "HEAD~1")
+	if err := commitOnce(t.Context(), r, "3", files{"c.md": []byte("c\n")}); !errors.Is(err, ErrBusy) {
+		t.Fatalf("got %v", err)
+	}
+	clone.Git("reset", "-q", "--hard", "HEAD~1")
+	mustCommit(t, r, "3", files{"c.md": []byte("c\n")})
+	remote.Want("a.md\nc.md", "ls-tree", "--name-only", "HEAD")
+}
+
 func TestADeclinedPushLeavesNoCommit(t *testing.T) {
 	remote, clone := gittest.Init(t, "--bare"), gittest.At(t, t.TempDir())
 	remote.Write("hooks/pre-receive", "#!/bin/sh\nexit 1\n")

@@ -45,7 +45,9 @@ type site struct {
 
 // locate finds the repository for Dir, which need not exist yet. That is the one around Dir if it tracks files
 // there, and otherwise Dir's own. enclosed says that there is one around it.
-func (r *Repo) locate() (s site, enclosed bool, err error) {
+func (r *Repo) locate() (s site, enclosed bool, err error) { return r.locateBy(site.tracksPrefix) }
+
+func (r *Repo) locateBy(belongs func(outer site) bool) (s site, enclosed bool, err error) {
 	dir, err := filepath.Abs(r.Dir)
 	if err != nil {
 		return s, false, err
@@ -60,7 +62,7 @@ func (r *Repo) locate() (s site, enclosed bool, err error) {
 	for top := filepath.Dir(dir); ; top = filepath.Dir(top) {
 		if outer := siteAt(top); outer.exists() {
 			outer.prefix = filepath.ToSlash(strings.TrimLeft(dir[len(top):], `/\`))
-			if r.Remote == nil && outer.tracksPrefix() {
+			if r.Remote == nil && belongs(outer) {
 				return outer, true, nil
 			}
 			return own, true, nil
@@ -107,8 +109,10 @@ func (s site) claim() string {
 	return s.own(fmt.Sprintf("library-%x", sum[:8]))
 }
 
+func (s site) claimed() bool { return exists(s.claim()) }
+
 func (s site) tracksPrefix() bool {
-	if exists(s.claim()) {
+	if s.claimed() {
 		return true
 	}
 	v, err := s.view()
@@ -244,9 +248,6 @@ func (r *Repo) Committed(name string) ([]byte, error) {
 	}
 	return v.readBlob(blob)
 }
-
-// IsEmpty reports whether the repository has no commit yet.
-func (tx *Tx) IsEmpty() bool { return tx.tip.IsZero() }
 
 func ignoreMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
