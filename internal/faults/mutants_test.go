@@ -56,7 +56,7 @@ var mutants = []mutant{
 		hasEvent, []string{"idempotent"}, killAfterEffect,
 	},
 	{
-		"does not hold a target", patch{"store/save.go", "", "a.Dispatch.HoldsTarget", "false"},
+		"does not hold a target", patch{"store/change.go", "", "c.Dispatch.HoldsTarget", "false"},
 		oneAtATime, []string{"idempotent_preview"}, killAfterEffect,
 	},
 	{

@@ -42,7 +42,9 @@ func (s *Store) FlushDelivered(ctx context.Context) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	_, err := s.writes.do(context.WithoutCancel(ctx), &write{args: []any{ids, states}, sql: `
-		WITH noted AS (UPDATE actions SET delivered = ($2::text[])[array_position($1, id)] WHERE id = ANY ($1)) SELECT true`})
-	return err
+	ctx, cancel := bounded(context.WithoutCancel(ctx))
+	defer cancel()
+	batch := byIndex()
+	batch.Queue(`UPDATE actions SET delivered = ($2::text[])[array_position($1, id)] WHERE id = ANY ($1)`, ids, states)
+	return s.pool.SendBatch(ctx, batch).Close()
 }

@@ -22,32 +22,18 @@ const (
 
 var errClosed = errors.New("the store is closed")
 
-// write is one statement that answers with one boolean: whether its guard held.
-type write struct {
-	sql  string
-	args []any
-	// row orders the writes of a group, so that two groups lock rows in the same order.
-	row string
-	// alone keeps a large write, or one that may well fail, from slowing its neighbours.
-	alone bool
-
-	applied bool
-	err     error
-	done    chan struct{}
-}
-
 // pipeline sends the writes that are waiting as one batch with one commit. A write that arrives
 // alone leaves at once, so grouping costs nothing until there is a queue.
 type pipeline struct {
 	pool    *pgxpool.Pool
-	queue   chan *write
+	queue   chan *change
 	closing chan struct{}
 	once    sync.Once
 	running sync.WaitGroup
 }
 
 func newPipeline(pool *pgxpool.Pool) *pipeline {
-	p := &pipeline{pool: pool, queue: make(chan *write), closing: make(chan struct{})}
+	p := &pipeline{pool: pool, queue: make(chan *change), closing: make(chan struct{})}
 	p.running.Go(p.dispatch)
 	return p
 }
@@ -57,33 +43,32 @@ func (p *pipeline) close() {
 	p.running.Wait()
 }
 
-// do commits w. Once w is on its way, a caller who hangs up no longer stops it.
-// After an error that Postgres itself did not send, w may or may not have committed.
-func (p *pipeline) do(ctx context.Context, w *write) (applied bool, err error) {
+// do commits c. Once c is on its way, a caller who hangs up no longer stops it.
+// After an error that Postgres itself did not send, c may or may not have committed.
+func (p *pipeline) do(ctx context.Context, c *change) error {
 	if err := ctx.Err(); err != nil {
-		return false, err
+		return err
 	}
-	if w.alone {
-		err := p.send([]*write{w})
-		return w.applied && err == nil, err
+	if c.alone() {
+		return p.send([]*change{c})
 	}
-	w.done = make(chan struct{})
+	c.done = make(chan struct{})
 	select {
-	case p.queue <- w:
+	case p.queue <- c:
 	case <-p.closing:
-		return false, errClosed
+		return errClosed
 	case <-ctx.Done():
-		return false, ctx.Err()
+		return ctx.Err()
 	}
-	<-w.done
-	return w.applied && w.err == nil, w.err
+	<-c.done
+	return c.err
 }
 
 func (p *pipeline) dispatch() {
 	turns := make(chan struct{}, groupsAtOnce)
 	patience := time.NewTimer(0)
 	for {
-		var first *write
+		var first *change
 		select {
 		case first = <-p.queue:
 		case <-p.closing:
@@ -101,19 +86,19 @@ func (p *pipeline) dispatch() {
 		p.running.Go(func() {
 			p.commit(group)
 			<-turn
-			for _, w := range group {
-				close(w.done)
+			for _, c := range group {
+				close(c.done)
 			}
 		})
 	}
 }
 
-func (p *pipeline) gather(first *write) []*write {
-	group := []*write{first}
+func (p *pipeline) gather(first *change) []*change {
+	group := []*change{first}
 	for len(group) < maxGroup {
 		select {
-		case w := <-p.queue:
-			group = append(group, w)
+		case c := <-p.queue:
+			group = append(group, c)
 		default:
 			return group
 		}
@@ -121,25 +106,42 @@ func (p *pipeline) gather(first *write) []*write {
 	return group
 }
 
-func (p *pipeline) commit(group []*write) {
-	slices.SortStableFunc(group, func(a, b *write) int { return cmp.Compare(a.row, b.row) })
+func (p *pipeline) commit(group []*change) {
+	// Two groups that share rows should lock them in the same order.
+	slices.SortStableFunc(group, func(a, b *change) int { return cmp.Compare(a.ID, b.ID) })
 	err := p.send(group)
 	retryApart := len(group) > 1 && rolledBack(err)
-	for _, w := range group {
-		if w.err = err; retryApart {
-			w.err = p.send([]*write{w})
+	for _, c := range group {
+		if c.err = err; retryApart {
+			c.err = p.send([]*change{c})
 		}
 	}
 }
 
-func (p *pipeline) send(group []*write) error {
+func (p *pipeline) send(group []*change) error {
 	ctx, cancel := bounded(context.Background())
 	defer cancel()
-	var batch pgx.Batch
-	for _, w := range group {
-		batch.Queue(w.sql, w.args...).QueryRow(func(row pgx.Row) error { return row.Scan(&w.applied) })
+	batch := byIndex()
+	for _, set := range intoSets(group) {
+		st := statementFor(set)
+		batch.Queue(st.text.String(), st.args...).QueryRow(func(row pgx.Row) error {
+			var applied []string
+			err := row.Scan(&applied)
+			for _, c := range set {
+				c.applied = slices.Contains(applied, c.ID)
+			}
+			return err
+		})
 	}
-	return p.pool.SendBatch(ctx, &batch).Close()
+	return p.pool.SendBatch(ctx, batch).Close()
+}
+
+// byIndex begins a batch whose statements are planned once, to use indexes. Left to itself, Postgres
+// plans a statement with arrays anew each time, and keeps scanning a table that was small when it last looked.
+func byIndex() *pgx.Batch {
+	var batch pgx.Batch
+	batch.Queue(`SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`)
+	return &batch
 }
 
 // rolledBack reports whether Postgres refused a statement, which undoes its whole group.

@@ -50,18 +50,9 @@ func (s *Store) presumeSent(ctx context.Context, actor, id string) (action.State
 		}
 		was := a.State
 		a.PresumeSent(actor)
-		// Not Update, whose guard keeps a paused action from passing through running.
-		var st statement
-		st.add(`WITH changed AS (UPDATE actions SET slot = NULL, (` + stateColumns + `) = (`)
-		st.addState(a)
-		st.add(`) WHERE id = ? AND version = ? RETURNING id, agent, tool, version)`, a.ID, a.Version)
-		if was == action.Draft {
-			// A draft is nobody's twin, but what may have run is.
-			st.add(`, numbered AS (
-				UPDATE revisions r SET twin = (SELECT coalesce(max(twin), 0) + 1 FROM revisions WHERE fingerprint = r.fingerprint)
-				FROM changed WHERE r.action_id = changed.id AND r.number = ?)`, a.Revision.Number)
-		}
-		if err := s.commit(ctx, a, &st); !errors.Is(err, ErrConflict) {
+		c := changeOf(a)
+		c.presumed = true
+		if err := s.commit(ctx, c); !errors.Is(err, ErrConflict) {
 			return was, err
 		}
 	}

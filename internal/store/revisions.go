@@ -10,31 +10,43 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 )
 
-// addRevision writes the current revision, and returns its size. Only a draft's is ever written twice.
-func (st *statement) addRevision(a *action.Action) int {
-	r := &a.Revision
-	var repeatOf *string
-	if r.Repeat != nil {
-		repeatOf = &r.Repeat.Of
-	}
-	var preview *action.Preview
-	var previewText string
-	if r.Preview != nil {
-		described := *r.Preview
-		previewText, described.Text = described.Text, ""
-		preview = &described
-	}
+// addRevisions writes each change's current revision. Only a draft's is ever written twice.
+func (st *statement) addRevisions(set []*change) {
 	const columns = `target, fingerprint, twin, repeat_of, args, masked_args, summary, agent_summary, plan, preview, preview_text, details, search`
 	st.add(`, revised AS (INSERT INTO revisions (action_id, agent, tool, number, `+columns+`)
-		SELECT id, agent, tool, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM changed`,
-		r.Number, r.Target, r.Fingerprint, nullIfZero(r.Twin), repeatOf, []byte(r.Args), []byte(r.MaskedArgs), plainText(r.Summary),
-		[]byte(r.AgentSummary), []byte(r.Plan), encode(preview), []byte(previewText), encode(r),
-		searchText(a.Key, a.Agent, a.Tool, r.Target, r.Summary, r.AgentSummary, a.Reason, string(head(r.ShownArgs()))))
-	if a.Version > 0 && r.Cause == action.CauseSubmitted {
+		SELECT id, agent, tool, revision, ?, ?, nullif(?, 0), nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ? FROM applied`,
+		texts(set, func(c *change) string { return c.Revision.Target }),
+		texts(set, func(c *change) string { return c.Revision.Fingerprint }),
+		integers(set, func(c *change) int64 { return c.Revision.Twin }),
+		texts(set, func(c *change) string { return zeroIfNull(c.Revision.Repeat).Of }),
+		binaries(set, func(c *change) []byte { return c.Revision.Args }),
+		binaries(set, func(c *change) []byte { return c.Revision.MaskedArgs }),
+		texts(set, func(c *change) string { return plainText(c.Revision.Summary) }),
+		binaries(set, func(c *change) []byte { return []byte(c.Revision.AgentSummary) }),
+		binaries(set, func(c *change) []byte { return []byte(c.Revision.Plan) }),
+		documents(set, func(c *change) []byte { return encode(withoutText(c.Revision.Preview)) }),
+		binaries(set, func(c *change) []byte { return []byte(previewText(&c.Revision)) }),
+		documents(set, func(c *change) []byte { return encode(&c.Revision) }),
+		texts(set, func(c *change) string {
+			r := &c.Revision
+			return searchText(c.Key, c.Agent, c.Tool, r.Target, r.Summary, r.AgentSummary, c.Reason, string(head(r.ShownArgs())))
+		}))
+	if set[0].redrafted {
 		st.add(` ON CONFLICT (action_id, number) DO UPDATE SET (` + columns + `) = (excluded.` + strings.ReplaceAll(columns, ", ", ", excluded.") + `)`)
 	}
 	st.add(`)`)
-	return len(r.Args) + len(r.MaskedArgs) + len(r.Plan) + len(previewText)
+}
+
+func previewText(r *action.Revision) string { return zeroIfNull(r.Preview).Text }
+
+// withoutText leaves out the part of a preview that may be any bytes, and so is stored apart.
+func withoutText(preview *action.Preview) *action.Preview {
+	if preview == nil {
+		return nil
+	}
+	described := *preview
+	described.Text = ""
+	return &described
 }
 
 func (st *statement) addErasure(a *action.Action) {

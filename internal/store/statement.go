@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // statement builds SQL from fixed text and numbered parameters. Values never enter the text.
@@ -13,18 +12,32 @@ type statement struct {
 	args []any
 }
 
-// add appends sql, in which each ? stands for the next of args.
+// add appends sql, in which each ? stands for the next of args. For a column it stands for the element at position n.
 func (s *statement) add(sql string, args ...any) {
 	for _, arg := range args {
 		before, after, _ := strings.Cut(sql, "?")
-		s.args = append(s.args, arg)
 		s.text.WriteString(before)
-		s.text.WriteByte('$')
-		s.text.WriteString(strconv.Itoa(len(s.args)))
+		if c, ok := arg.(column); ok {
+			s.text.WriteString(s.element(c))
+		} else {
+			s.text.WriteString(s.number(arg))
+		}
 		sql = after
 	}
 	s.text.WriteString(sql)
 }
+
+func (s *statement) number(arg any) string {
+	s.args = append(s.args, arg)
+	return "$" + strconv.Itoa(len(s.args))
+}
+
+// param returns the text that stands for arg, which may be used more than once.
+func (s *statement) param(arg any, sqlType string) string {
+	return "(" + s.number(arg) + "::" + sqlType + ")"
+}
+
+func (s *statement) element(c column) string { return s.param(c.values, c.arrayType) + "[n]" }
 
 func nullIfZero[T comparable](value T) *T {
 	var zero T
@@ -39,13 +52,6 @@ func zeroIfNull[T any](value *T) (zero T) {
 		return zero
 	}
 	return *value
-}
-
-func nullTime(t time.Time) *time.Time {
-	if t.IsZero() {
-		return nil
-	}
-	return &t
 }
 
 // encode returns the JSON of one of our own plain structs, or nil, which is stored as null.

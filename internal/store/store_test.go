@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -122,20 +124,64 @@ func TestAChangeWhoseEventFailsIsNotKept(t *testing.T) {
 
 func TestAFailingWriteDoesNotFailItsNeighbours(t *testing.T) {
 	s := openStore(t)
-	_, err := s.pool.Exec(t.Context(), `CREATE TABLE numbers (n int CHECK (n <> 3))`)
+	_, err := s.pool.Exec(t.Context(), `ALTER TABLE actions ADD CHECK (owner <> '3')`)
 	noError(t, err)
-	var group []*write
+	var group []*change
 	for n := range 6 {
-		group = append(group, &write{sql: `INSERT INTO numbers VALUES ($1) RETURNING true`, args: []any{n}, row: fmt.Sprint(n)})
+		a := pendingAction(s)
+		a.Owner = fmt.Sprint(n)
+		group = append(group, inSlot(a, n, 10))
 	}
 	s.writes.commit(group)
-	for n, w := range group {
-		if (w.err != nil) != (n == 3) {
-			t.Errorf("write %d: %v", n, w.err)
+	for _, c := range group {
+		if (c.err != nil) != (c.Owner == "3") {
+			t.Errorf("write %s: %v", c.Owner, c.err)
 		}
 	}
-	if stored, err := collect(t.Context(), s, pgx.RowTo[int], `SELECT n FROM numbers ORDER BY n`); fmt.Sprint(stored) != "[0 1 2 4 5]" {
+	if stored, err := collect(t.Context(), s, pgx.RowTo[string], `SELECT owner FROM actions ORDER BY 1`); fmt.Sprint(stored) != "[0 1 2 4 5]" {
 		t.Errorf("stored %v (%v)", stored, err)
+	}
+}
+
+func TestOfRivalsInOneGroupExactlyOneApplies(t *testing.T) {
+	s := openStore(t)
+	stored := func(target string) *action.Action {
+		a := pendingAction(s)
+		a.Revision.Target = target
+		noError(t, s.Insert(t.Context(), a, 100))
+		return a
+	}
+	started := func(a *action.Action) *change {
+		a = a.Clone()
+		a.Approve("reviewer")
+		a.Start("gate", a.Now)
+		return changeOf(a)
+	}
+	fresh := func(slot int, edit func(*action.Action)) *change {
+		a := pendingAction(s)
+		edit(a)
+		return inSlot(a, slot, 1000)
+	}
+	sameKey := func(a *action.Action) { a.Key = "same" }
+	twin := func(a *action.Action) { a.Revision.Fingerprint = "same" }
+	contested := stored("")
+	rivals := map[string][]*change{
+		"one action": {started(contested), started(contested)},
+		"one target": {started(stored("db")), started(stored("db"))},
+		"one key":    {fresh(100, sameKey), fresh(101, sameKey)},
+		"twins":      {fresh(102, twin), fresh(103, twin)},
+		"one slot":   {fresh(104, func(*action.Action) {}), fresh(104, func(*action.Action) {})},
+	}
+	// Sent, not committed: a second try apart would hide a statement that failed.
+	noError(t, s.writes.send(slices.Concat(slices.Collect(maps.Values(rivals))...)))
+	for name, pair := range rivals {
+		if pair[0].applied == pair[1].applied {
+			t.Errorf("%s: both have applied = %v", name, pair[0].applied)
+		}
+	}
+	counts, err := collect(t.Context(), s, pgx.RowTo[string], `SELECT type || ' ' || count(*) FROM events GROUP BY type ORDER BY min(id)`)
+	if fmt.Sprint(counts) != "[submitted 6 approved 2 started 2]" {
+		t.Errorf("the events are %v (%v)", counts, err)
 	}
 }
 
