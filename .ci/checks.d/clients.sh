@@ -1,0 +1,13 @@
+# Lints and type-checks the Python and TypeScript clients and the plug-ins, and checks that dist is current.
+PATH=$cache/agents/node/node_modules/node/bin:$cache/clients/node_modules/.bin:$cache/clients/python/bin:$PATH
+strict=(--ignoreConfig --noEmit --strict --target es2022 --module nodenext --types node --typeRoots "$cache/clients/node_modules/@types")
+built=$(mktemp -d)
+trap 'rm -rf "$built"' EXIT
+cd api
+
+(cd python && ruff check --no-cache && ruff format --no-cache --check && pyright)
+biome ci --error-on-warnings
+tsc "${strict[@]}" --allowJs --checkJs plugins/*.js plugins/*.ts
+tsc --project typescript --outDir "$built"
+diff -r "$built" typescript/dist || { echo 'Run "tsc --project api/typescript" and commit the result.'; exit 1; }
+tsc "${strict[@]}" typescript/test/*.mts

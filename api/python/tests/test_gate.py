@@ -1,0 +1,150 @@
+"""Runs against a real gate, which `go test -tags peers ./api/...` starts."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+import time
+import unittest
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from typing import Any
+
+import yesonce
+
+gate = yesonce.Gate()
+reviewer = yesonce.Client(token=os.environ["REVIEWER_TOKEN"])
+
+
+def pending(key: str) -> yesonce.Action:
+    for _ in range(1200):
+        for action in reviewer.request("GET", "/v1/actions?state=pending")["actions"]:
+            if action["key"] == key:
+                return reviewer.get(action["id"])
+        time.sleep(0.05)
+    raise AssertionError(f"{key} never became pending")
+
+
+def decide(key: str, verb: str = "accept", **body: Any) -> None:
+    action = pending(key)
+    reviewer.request("POST", f"/v1/actions/{action['id']}/{verb}", body or {"digest": action["digest"]})
+
+
+def edit(key: str, args: dict[str, Any]) -> None:
+    decide(key, "edit", digest=pending(key)["digest"], args=args)
+
+
+class GuardTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.key, self.effects = self.id(), []
+
+    def guarded(self, body: Callable[[Any], Any] = lambda amount: amount, **options: Any) -> Callable[..., Any]:
+        @gate.guard(key="{order}", **{"wait": 0, **options})
+        def refund(order: str, amount: Any = 1) -> Any:
+            self.effects.append(amount)
+            return body(amount)
+
+        return refund
+
+    def accepted(self, refund: Callable[..., Any], *args: Any) -> Any:
+        self.assertRaises(yesonce.Undecided, refund, self.key, *args)
+        decide(self.key)
+        return refund(self.key, *args)
+
+    def test_racing_calls_run_once_after_the_yes_and_share_the_result(self) -> None:
+        refund = self.guarded(wait=60, reason=lambda order, amount: f"Refund {amount}")
+        with ThreadPoolExecutor(4) as pool:
+            calls = [pool.submit(refund, self.key, 7) for _ in range(4)]
+            self.assertEqual((pending(self.key)["reason"], self.effects), ("Refund 7", []))
+            decide(self.key)
+        self.assertEqual(([call.result() for call in calls], self.effects), ([7] * 4, [7]))
+        with self.assertRaisesRegex(yesonce.Problem, "key_reused"):
+            refund(self.key, 8)
+
+    def test_numbers_stay_exact_and_keep_their_types(self) -> None:
+        amount = [2**53 + 1, Decimal("0.100000000000000000000000000001"), Decimal("0.1"), 0.1, ("é\0", 5)]
+        refund = self.guarded(lambda amount: amount[:2])
+        self.assertEqual(self.accepted(refund, amount), amount[:2])
+        self.assertEqual((repr(self.effects), refund(self.key, amount)), (repr([amount]), amount[:2]))
+
+    def test_the_edited_arguments_run(self) -> None:
+        refund = self.guarded()
+        self.assertRaises(yesonce.Undecided, refund, self.key, 100)
+        edit(self.key, {"order": self.key, "amount": 10})
+        self.assertEqual((self.accepted(refund, 100), self.effects), (10, [10]))
+
+    def test_an_edit_that_does_not_fit_runs_nothing(self) -> None:
+        refund = self.guarded()
+        self.assertRaises(yesonce.Undecided, refund, self.key)
+        edit(self.key, {"order": self.key, "amuont": 10})
+        self.assertRaisesRegex(yesonce.GateError, "do not fit", self.accepted, refund)
+        self.assertEqual((gate.happened(key=self.key)["actions"][0]["happened"], self.effects), ("no", []))
+
+    def test_a_rejection_gives_its_reason(self) -> None:
+        refund = self.guarded()
+        self.assertRaises(yesonce.Undecided, refund, self.key)
+        decide(self.key, "reject", reason="Already credited")
+        self.assertRaisesRegex(yesonce.Refused, "Already credited", refund, self.key)
+        self.assertEqual(self.effects, [])
+
+    def test_a_changed_preview_voids_the_yes(self) -> None:
+        world = ["paid"]
+        refund = self.guarded(lambda _: world.pop(), preview=lambda *_: world[-1])
+        self.assertRaises(yesonce.Undecided, refund, self.key)
+        decide(self.key)
+        world[0] = "disputed"
+        self.assertEqual((self.accepted(refund), refund(self.key)), ("disputed", "disputed"))
+
+    def test_a_failure_is_reported_and_not_run_again(self) -> None:
+        for error, happened in ((KeyError("lost"), "maybe"), (yesonce.NotApplied("declined"), "no")):
+
+            def fail(_: Any, error: Exception = error) -> None:
+                raise error
+
+            self.key += happened
+            self.assertRaises(type(error), self.accepted, self.guarded(fail))
+            self.assertRaises(yesonce.Failed, self.guarded(fail), self.key)
+            self.assertEqual(gate.happened(key=self.key)["happened"], happened)
+        self.assertEqual(self.effects, [1, 1])
+
+    def test_a_result_that_is_not_json_is_still_a_success(self) -> None:
+        refund = self.guarded(lambda _: {1, 2})
+        self.assertEqual(self.accepted(refund), {1, 2})
+        self.assertRaises(yesonce.ResultLost, refund, self.key)
+        self.assertRaises(TypeError, refund, "other", {1, 2})
+
+    def test_a_process_that_died_while_running_leaves_a_question(self) -> None:
+        dying = f"import os, yesonce; yesonce.Gate().guard(key={self.key!r}, tool='brief')(lambda: os._exit(9))()"
+        with subprocess.Popen([sys.executable, "-c", dying]) as process:
+            decide(self.key)
+        restarted = gate.guard(key=self.key, tool="brief")(lambda: self.effects.append("again"))
+        self.assertRaises(yesonce.Uncertain, restarted)
+        self.assertEqual((process.returncode, self.effects), (9, []))
+
+    def test_nothing_runs_while_the_gate_is_down(self) -> None:
+        with socket.socket() as unanswered:
+            unanswered.bind(("127.0.0.1", 0))
+            down = yesonce.Gate(f"http://127.0.0.1:{unanswered.getsockname()[1]}", retry_for=0.2)
+            self.assertRaises(yesonce.Unreachable, down.guard(key="k", tool="t")(lambda: self.effects.append(1)))
+        self.assertEqual(self.effects, [])
+
+
+class AsyncGuardTest(unittest.IsolatedAsyncioTestCase):
+    async def test_a_cancelled_wait_runs_nothing_and_a_later_call_runs_once(self) -> None:
+        agent, key, effects = yesonce.AsyncGate(), self.id(), []
+
+        @agent.guard(key=key, omit=["log"])
+        async def send(log: list[str], *, to: str) -> str:
+            log.append(to)
+            return "sent"
+
+        first = asyncio.create_task(send(effects, to="a"))
+        self.assertEqual((await asyncio.to_thread(pending, key))["args"], {"to": "a"})
+        first.cancel()
+        await asyncio.wait([first])
+        calls = asyncio.gather(*(send(effects, to="a") for _ in range(12)))
+        await asyncio.to_thread(decide, key)
+        self.assertEqual((await calls, effects), (["sent"] * 12, ["a"]))
+        self.assertEqual((await agent.happened(tool="send", args={"to": "a"}))["happened"], "yes")

@@ -1,0 +1,133 @@
+"""The decorator, for plain and for async functions."""
+
+import asyncio
+import contextvars
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Collection, Coroutine
+from concurrent.futures import Future
+from typing import Any, ParamSpec, TypeVar, cast
+
+from .call import Call, Guard, Text
+from .client import Client
+from .errors import NotApplied
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Gate(Client):
+    """A client that can also guard functions."""
+
+    def guard(
+        self,
+        *,
+        key: Text,
+        tool: str | None = None,
+        reason: Text | None = None,
+        summary: Text | None = None,
+        preview: Text | None = None,
+        wait: float = 600,
+        omit: Collection[str] = (),
+    ) -> Callable[[Callable[P, R]], Callable[P, R]]:
+        """Makes a function run only after a yes, with the accepted arguments, and once for each key.
+
+        A later call under the same key returns the stored result. The parameters in `omit`, and `self` and `cls`,
+        are passed through without being shown.
+        """
+
+        def decorate(function: Callable[P, R]) -> Callable[P, R]:
+            if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+                raise TypeError("a generator does its work after it has returned, so it cannot be guarded")
+            signature = inspect.signature(function)
+            if unknown := set(omit) - signature.parameters.keys():
+                raise TypeError(f"omit names {sorted(unknown)}, which the function does not take")
+            hidden = {"self", "cls", *omit}
+            guard = Guard(tool or function.__name__, signature, key, reason, summary, preview, wait, hidden)
+
+            def plain(*args: Any, **kwargs: Any) -> Any:
+                return _run(Call(self, guard, args, kwargs), function)
+
+            async def awaited(*args: Any, **kwargs: Any) -> Any:
+                return await _run_async(Call(self, guard, args, kwargs), function)
+
+            wrapper = awaited if inspect.iscoroutinefunction(function) else plain
+            return cast("Callable[P, R]", functools.wraps(function)(wrapper))
+
+        return decorate
+
+
+class AsyncGate:
+    """A Gate whose methods are awaited."""
+
+    def __init__(self, url: str | None = None, token: str | None = None, *, retry_for: float = 30) -> None:
+        gate = Gate(url, token, retry_for=retry_for)
+        self.guard = gate.guard
+        self.submit = _awaitable(gate.submit)
+        self.get = _awaitable(gate.get)
+        self.wait = _awaitable(gate.wait)
+        self.cancel = _awaitable(gate.cancel)
+        self.claim = _awaitable(gate.claim)
+        self.report = _awaitable(gate.report)
+        self.output = _awaitable(gate.output)
+        self.happened = _awaitable(gate.happened)
+        self.request = _awaitable(gate.request)
+
+
+def _run(call: Call, function: Callable[..., Any]) -> Any:
+    turn = call.ask()
+    if not isinstance(turn, inspect.BoundArguments):
+        return call.recall(turn)
+    try:
+        result = function(*turn.args, **turn.kwargs)
+        if inspect.iscoroutine(result):
+            result.close()
+            raise TypeError("the function returned a coroutine, whose outcome cannot be seen; guard an `async def`")
+    except BaseException as error:
+        call.report_error(error)
+        raise
+    call.report_result(result)
+    return result
+
+
+async def _run_async(call: Call, function: Callable[..., Any]) -> Any:
+    asking = _in_thread(call.ask)
+    try:
+        turn = await asyncio.wrap_future(asking)
+    except asyncio.CancelledError:
+        call.abandoned.set()
+        # A claim that was already on its way is given back.
+        asking.add_done_callback(lambda _: _in_thread(call.report_error, NotApplied("cancelled before it started")))
+        raise
+    if not isinstance(turn, inspect.BoundArguments):
+        return await _awaitable(call.recall)(turn)
+    try:
+        result = await function(*turn.args, **turn.kwargs)
+    except BaseException as error:
+        await _awaitable(call.report_error)(error)
+        raise
+    await _awaitable(call.report_result)(result)
+    return result
+
+
+def _awaitable(function: Callable[P, R]) -> Callable[P, Coroutine[Any, Any, R]]:
+    async def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        return await asyncio.wrap_future(_in_thread(function, *args, **kwargs))
+
+    return call
+
+
+def _in_thread(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> Future[R]:
+    """Uses a thread of its own, since waits that last minutes would fill the event loop's small pool."""
+    future: Future[R] = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result(function(*args, **kwargs))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    return future

@@ -1,0 +1,42 @@
+declare const openStates: readonly ["draft", "pending", "approved", "running"];
+export type State = (typeof openStates)[number] | "succeeded" | "failed" | "uncertain" | "rejected" | "expired" | "cancelled";
+export type Happened = "yes" | "no" | "in_progress" | "maybe";
+export interface Result {
+    status: number | null;
+    exit_code: number | null;
+    duration_ms: number;
+    output: string;
+    truncated: boolean;
+    bytes: number;
+}
+export interface Action {
+    id: string;
+    key: string;
+    agent: string;
+    tool: string;
+    args: Record<string, unknown>;
+    summary: string;
+    reason: string;
+    target: string;
+    state: State;
+    happened: Happened;
+    run: "gate" | "caller";
+    digest: string;
+    revision: number;
+    edited: boolean;
+    repeat_of: string | null;
+    held_because?: string;
+    metadata: Record<string, unknown>;
+    result: Result | null;
+    url: string;
+    next: string;
+}
+export interface Answer {
+    happened: Happened;
+    actions: Action[];
+    next: string;
+}
+export declare function claimable(action: Action): boolean;
+/** Whether nothing more happens unless a person resolves the action. */
+export declare function settled(action: Action): boolean;
+export {};

@@ -1,0 +1,54 @@
+// The gate's answers. They hold more members than are typed here: see openapi.yaml.
+
+const openStates = ["draft", "pending", "approved", "running"] as const;
+
+export type State =
+  (typeof openStates)[number] | "succeeded" | "failed" | "uncertain" | "rejected" | "expired" | "cancelled";
+export type Happened = "yes" | "no" | "in_progress" | "maybe";
+
+export interface Result {
+  status: number | null;
+  exit_code: number | null;
+  duration_ms: number;
+  output: string;
+  truncated: boolean;
+  bytes: number;
+}
+
+export interface Action {
+  id: string;
+  key: string;
+  agent: string;
+  tool: string;
+  args: Record<string, unknown>;
+  summary: string;
+  reason: string;
+  target: string;
+  state: State;
+  happened: Happened;
+  run: "gate" | "caller";
+  digest: string;
+  revision: number;
+  edited: boolean;
+  repeat_of: string | null;
+  held_because?: string;
+  metadata: Record<string, unknown>;
+  result: Result | null;
+  url: string;
+  next: string;
+}
+
+export interface Answer {
+  happened: Happened;
+  actions: Action[];
+  next: string;
+}
+
+export function claimable(action: Action): boolean {
+  return action.state === "approved" && action.run === "caller" && !action.held_because;
+}
+
+/** Whether nothing more happens unless a person resolves the action. */
+export function settled(action: Action): boolean {
+  return !openStates.some((state) => state === action.state);
+}

@@ -1,0 +1,175 @@
+import { type Action, type Answer, claimable, settled } from "./answers.js";
+import { GateError, Problem, type ProblemDocument, Unreachable } from "./errors.js";
+import { isPlain, parse, stringify } from "./exact.js";
+
+const longestWaitMs = 240_000; // Node's fetch gives up on an answer after 300 s
+const answerTimeoutMs = 60_000; // beyond a request's wait
+
+export interface ClientOptions {
+  /** The default is $YESONCE_URL, or http://127.0.0.1:8080. */
+  url?: string;
+  /** The default is $YESONCE_TOKEN. */
+  token?: string;
+  /** How long a request is repeated while the gate is away: 30 s unless set. */
+  retryForMs?: number;
+}
+
+export interface Submission {
+  tool: string;
+  args: object;
+  key: string;
+  reason?: string;
+  metadata?: object;
+  draft?: boolean;
+  again?: boolean;
+  after?: string;
+  run?: "caller";
+  summary?: string;
+  preview?: string;
+}
+
+export interface Report {
+  claim: string;
+  status: "succeeded" | "failed";
+  happened?: "no";
+  output?: string;
+}
+
+interface Times {
+  waitUntil?: number;
+  retryForMs?: number;
+}
+
+/** Calls one gate with one token. Every request is safe to repeat. */
+export class Client {
+  readonly url: string;
+  readonly #token: string;
+  readonly #retryForMs: number;
+
+  constructor(options: ClientOptions = {}) {
+    const env = (globalThis as { process?: { env: Record<string, string | undefined> } }).process?.env;
+    this.url = (options.url || env?.YESONCE_URL || "http://127.0.0.1:8080").trim().replace(/\/+$/, "");
+    this.#token = (options.token || env?.YESONCE_TOKEN || "").trim();
+    this.#retryForMs = options.retryForMs ?? 30_000;
+  }
+
+  /** Asks for a write. A wait that runs out is no error: look at the action's state. */
+  async submit(submission: Submission, waitMs = 0): Promise<Action> {
+    const action = await this.#action("POST", "/v1/actions", submission);
+    const over = action.state === "draft" || settled(action) || claimable(action);
+    return over || waitMs <= 0 ? action : this.wait(action.id, waitMs);
+  }
+
+  get(id: string): Promise<Action> {
+    return this.#action("GET", pathOf(id));
+  }
+
+  /** Resolves once the action has settled or is the caller's to run, or after waitMs. It outlasts a restart. */
+  async wait(id: string, waitMs: number): Promise<Action> {
+    const waitUntil = performance.now() + waitMs;
+    for (;;) {
+      const action = await this.#action("GET", pathOf(id), undefined, { waitUntil });
+      if (settled(action) || claimable(action) || performance.now() >= waitUntil) return action;
+      await sleep(100); // a gate that is shutting down answers at once
+    }
+  }
+
+  cancel(id: string): Promise<Action> {
+    return this.#action("POST", pathOf(id, "/cancel"));
+  }
+
+  /** Takes the right to run once. `claim` is a new random string; run the answer's args, then report. */
+  claim(action: Action, claim: string, preview?: string): Promise<Action> {
+    return this.#action("POST", pathOf(action.id, "/claim"), { digest: action.digest, claim, preview });
+  }
+
+  report(id: string, report: Report): Promise<Action> {
+    // Nobody else knows the outcome, so this tries for longer.
+    return this.#action("POST", pathOf(id, "/report"), report, { retryForMs: 4 * this.#retryForMs });
+  }
+
+  /** The whole output, as text. */
+  output(id: string): Promise<string> {
+    return this.#call("GET", pathOf(id, "/output"));
+  }
+
+  /** Did this already happen? */
+  happened(question: { key: string } | { target: string } | { tool: string; args: object }): Promise<Answer> {
+    if ("tool" in question) return this.request("POST", "/v1/happened", question);
+    return this.request("GET", `/v1/happened?${new URLSearchParams(question)}`);
+  }
+
+  /** Calls any other route that is safe to repeat, and decodes its answer. */
+  async request<T>(method: string, path: string, body?: object): Promise<T> {
+    const document = objectIn(await this.#call(method, path, body));
+    if (!document) throw new GateError(`${this.url} does not answer like a Yesonce gate; check the URL`);
+    return document as T;
+  }
+
+  async #action(method: string, path: string, body?: object, times?: Times): Promise<Action> {
+    const action = objectIn(await this.#call(method, path, body, times));
+    if (!action?.id || !action.state) throw new GateError(`${this.url} answered without an action; check the URL`);
+    return action as unknown as Action;
+  }
+
+  async #call(method: string, path: string, body?: object, times: Times = {}): Promise<string> {
+    const { waitUntil = 0, retryForMs = this.#retryForMs } = times;
+    const text = body && stringify(body);
+    let giveUp: number | undefined;
+    for (let backOff = 100; ; backOff = Math.min(2 * backOff, 5000)) {
+      const waitMs = Math.ceil(Math.min(Math.max(waitUntil - performance.now(), 0), longestWaitMs));
+      try {
+        return await this.#attempt(method, waitMs ? `${path}?wait=${waitMs / 1000}` : path, text, waitMs);
+      } catch (error) {
+        giveUp ??= Math.max(performance.now() + retryForMs, waitUntil);
+        const passing = error instanceof Unreachable || (error instanceof Problem && [429, 503].includes(error.status));
+        if (!passing || performance.now() >= giveUp) throw error;
+      }
+      await sleep((backOff * (1 + Math.random())) / 2);
+    }
+  }
+
+  async #attempt(method: string, path: string, body: string | undefined, waitMs: number): Promise<string> {
+    if (!/^[!-~]+$/.test(this.#token)) {
+      throw new GateError("no valid token: set YESONCE_TOKEN; `yesonce token create NAME --role agent` makes one");
+    }
+    if (!/^https?:\/\//.test(this.url)) {
+      throw new GateError(`"${this.url}" is not the URL of a gate; write it like http://127.0.0.1:8080`);
+    }
+    const unreachable = (error: Error): never => {
+      throw new Unreachable(`no answer from the gate at ${this.url}: ${error.cause ?? error}`, { cause: error });
+    };
+    const response = await fetch(this.url + path, {
+      method,
+      body,
+      headers: { Authorization: `Bearer ${this.#token}`, "Content-Type": "application/json" },
+      redirect: "manual", // a redirect would turn a POST into a GET, or carry the arguments elsewhere
+      signal: AbortSignal.timeout(waitMs + answerTimeoutMs),
+    }).catch(unreachable);
+    const text = await response.text().catch(unreachable);
+    if (response.ok) return text;
+
+    const { status } = response;
+    const document = objectIn(text);
+    if (document?.code && document.status === status) throw new Problem(document as unknown as ProblemDocument);
+    if (status >= 500 || status === 408 || status === 429) unreachable(new Error(`HTTP ${status}`));
+    throw new GateError(`${this.url} answered HTTP ${status}, which did not come from a Yesonce gate; check the URL`);
+  }
+}
+
+function pathOf(id: string, suffix = ""): string {
+  return `/v1/actions/${encodeURIComponent(id)}${suffix}`;
+}
+
+function objectIn(text: string): Record<string, unknown> | undefined {
+  try {
+    const value = parse(text);
+    return isPlain(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}

@@ -1,0 +1,64 @@
+// What can go wrong. Each message says what to do next, in words that can be given to a model.
+
+import type { Action } from "./answers.js";
+
+/** The base of this package's errors. When a guarded call throws one, this call did not run the function. */
+export class GateError extends Error {
+  override name = this.constructor.name;
+}
+
+/** No answer came. The request may have arrived, so repeat it only under the same key. */
+export class Unreachable extends GateError {}
+
+export interface ProblemDocument {
+  status: number;
+  code: string;
+  detail: string;
+  next: string;
+  final: boolean;
+  action?: Action;
+}
+
+/** The gate refused a request. */
+export class Problem extends GateError {
+  readonly status: number;
+  readonly code: string;
+  readonly final: boolean;
+  /** For a conflict, the action as it is now. */
+  readonly action?: Action;
+
+  constructor(document: ProblemDocument) {
+    super(`${document.detail} ${document.next} (${document.code})`);
+    this.status = document.status;
+    this.code = document.code;
+    this.final = document.final;
+    this.action = document.action;
+  }
+}
+
+/** A guarded call has no result to return; `action` says why. */
+export class NoResult extends GateError {
+  constructor(readonly action: Action) {
+    super(`${action.next} (${action.url})`);
+  }
+}
+
+/** The wait ran out. This is not a refusal: call again under the same key. */
+export class Undecided extends NoResult {}
+
+/** It was rejected, expired or was cancelled, and did not run. */
+export class Refused extends NoResult {}
+
+/** An earlier call never reported, so it may have taken effect. A person has been asked. */
+export class Uncertain extends NoResult {}
+
+/** It failed. `action.happened` is "no" if provably nothing was applied. */
+export class Failed extends NoResult {}
+
+/** It succeeded earlier, but its result was not JSON, was too large or was never reported. */
+export class ResultLost extends NoResult {}
+
+/** Throw this from a guarded function to say that it failed before it changed anything. */
+export class NotApplied extends Error {
+  override name = "NotApplied";
+}

@@ -1,0 +1,138 @@
+// Runs against a real gate, which `go test -tags peers ./api/...` starts.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import * as yesonce from "yesonce";
+
+const gate = new yesonce.Gate();
+const reviewer = new yesonce.Client({ token: process.env.REVIEWER_TOKEN });
+
+async function pending(key: string): Promise<yesonce.Action> {
+  for (let tries = 0; tries < 1200; tries++) {
+    const { actions } = await reviewer.request<{ actions: yesonce.Action[] }>("GET", "/v1/actions?state=pending");
+    const action = actions.find((candidate) => candidate.key === key);
+    if (action) return action;
+    await setTimeout(50);
+  }
+  throw new Error(`${key} never became pending`);
+}
+
+async function decide(key: string, verb = "accept", body: object = {}): Promise<void> {
+  const { id, digest } = await pending(key);
+  await reviewer.request("POST", `/v1/actions/${id}/${verb}`, verb === "reject" ? body : { digest, ...body });
+}
+
+type Args = { order: string; amount: unknown };
+
+function guarded(
+  order: string,
+  body = (amount: unknown) => amount,
+  options: { waitMs?: number; preview?: () => string } = {},
+) {
+  const effects: unknown[] = [];
+  const run = ({ amount }: Args) => {
+    effects.push(amount);
+    return body(amount);
+  };
+  const wrapped = gate.guard("refund", run, { key: (args) => args.order, waitMs: 0, ...options });
+  const refund = (amount: unknown = 1) => wrapped({ order, amount });
+  const accepted = async (amount?: unknown) => {
+    await assert.rejects(refund(amount), yesonce.Undecided);
+    await decide(order);
+    return refund(amount);
+  };
+  return { effects, refund, accepted };
+}
+
+test("racing calls run once after the yes, and share the result", async ({ name }) => {
+  const { effects, refund } = guarded(name, undefined, { waitMs: 60_000 });
+  const calls = Promise.all([refund(7), refund(7), refund(7)]);
+  await pending(name);
+  assert.deepEqual([...effects], []);
+  await decide(name);
+  assert.deepEqual([await calls, effects], [[7, 7, 7], [7]]);
+  await assert.rejects(refund(8), { code: "key_reused" });
+});
+
+test("numbers stay exact and keep their types", async ({ name }) => {
+  const exact = [
+    2n ** 53n + 1n,
+    new yesonce.ExactNumber("0.100000000000000000000000000001"),
+    0.1,
+    1e-7,
+    '\\" 9007199254740993',
+  ];
+  const { effects, refund, accepted } = guarded(name, () => exact);
+  await accepted([...exact, 5n]);
+  assert.deepEqual([effects, await refund([...exact, 5n])], [[[...exact, 5n]], exact]);
+  for (const inexact of [2 ** 60, Number.NaN, new Date()]) await assert.rejects(refund(inexact), TypeError);
+});
+
+test("the edited arguments run", async ({ name }) => {
+  const { effects, refund, accepted } = guarded(name);
+  await assert.rejects(refund(100), yesonce.Undecided);
+  await decide(name, "edit", { args: { order: name, amount: 10 } });
+  assert.deepEqual([await accepted(100), effects], [10, [10]]);
+});
+
+test("a rejection gives its reason", async ({ name }) => {
+  const { effects, refund } = guarded(name);
+  await assert.rejects(refund(), yesonce.Undecided);
+  await decide(name, "reject", { reason: "Already credited" });
+  await assert.rejects(refund(), { name: "Refused", message: /Already credited/ });
+  assert.deepEqual(effects, []);
+});
+
+test("a changed preview voids the yes", async ({ name }) => {
+  let world = "paid";
+  const { effects, refund, accepted } = guarded(name, () => undefined, { preview: () => world });
+  await assert.rejects(refund(), yesonce.Undecided);
+  await decide(name);
+  world = "disputed";
+  assert.deepEqual([await accepted(), await refund(), effects], [undefined, undefined, [1]]);
+});
+
+test("a failure is reported and not run again", async ({ name }) => {
+  for (const [happened, error] of Object.entries({
+    maybe: new Error("lost"),
+    no: new yesonce.NotApplied("declined"),
+  })) {
+    const { effects, refund, accepted } = guarded(name + happened, () => Promise.reject(error));
+    await assert.rejects(accepted(), error);
+    await assert.rejects(refund(), yesonce.Failed);
+    assert.deepEqual([(await gate.happened({ key: name + happened })).happened, effects], [happened, [1]]);
+  }
+});
+
+test("a result that is not JSON is still a success", async ({ name }) => {
+  const { refund, accepted } = guarded(name, () => new Set([1]));
+  assert.deepEqual(await accepted(), new Set([1]));
+  await assert.rejects(refund(), yesonce.ResultLost);
+});
+
+test("a process that died while running leaves a question", async () => {
+  const dying = `import { Gate } from "yesonce"; await new Gate().guard("brief", () => process.exit(9), { key: () => "died" })({});`;
+  const exited = once(spawn(process.execPath, ["--input-type=module", "-e", dying]), "exit");
+  await decide("died");
+  assert.equal((await exited)[0], 9);
+  await assert.rejects(
+    gate.guard("brief", (_: object) => assert.fail("it ran again"), { key: () => "died" })({}),
+    yesonce.Uncertain,
+  );
+});
+
+test("nothing runs while the gate is down", async (t) => {
+  const proxy = createServer((_, response) => response.writeHead(502).end()).listen(0, "127.0.0.1");
+  t.after(() => proxy.close());
+  await once(proxy, "listening");
+  const down = new yesonce.Gate({ url: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`, retryForMs: 200 });
+  await assert.rejects(
+    down.guard("t", (_: object) => assert.fail("it ran"), { key: () => "k" })({}),
+    yesonce.Unreachable,
+  );
+});
