@@ -188,6 +188,16 @@ BEGIN
     RETURN '';
 END $$;
 
+-- Makes a read answer only once the synchronous standby has all that it saw. A commit whose own wait was cut short
+-- is visible here though the standby may lack it. The lock blocks no change; it gives the read a commit to wait for.
+CREATE FUNCTION await_standby(own_id text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    IF current_setting('synchronous_standby_names') <> '' THEN
+        PERFORM FROM actions WHERE id = own_id COLLATE "C" FOR KEY SHARE;
+    END IF;
+    RETURN true;
+END $$;
+
 -- Ranks the answers to "did this happen?": 0 no, 1 in_progress, 2 maybe, 3 yes.
 CREATE FUNCTION happened_rank(state text, not_applied boolean) RETURNS integer LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE

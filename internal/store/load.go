@@ -20,9 +20,9 @@ const (
 	selectActions  = `SELECT ` + actionColumns + revisionColumns + currentActions + withRepeat
 )
 
-// Action returns one action, or ErrNotFound.
+// Action returns one action, or ErrNotFound. Whoever reads "running" may act on it, so that must outlast a failover.
 func (s *Store) Action(ctx context.Context, id string) (*action.Action, error) {
-	return one(ctx, s, s.scanAction, selectActions+`WHERE a.id = $1`, id)
+	return one(ctx, s, s.scanAction, selectActions+`WHERE a.id = $1 AND (a.state <> 'running' OR await_standby(a.id))`, id)
 }
 
 // ActionByKey returns the action for which an agent used a key, or ErrNotFound.

@@ -49,8 +49,13 @@ func (s *Store) Touches(ctx context.Context, from int64, limit int) ([]Touch, er
 }
 
 // Listen calls heard whenever some process has added to the log, until ctx ends or the connection breaks.
-// It is only a hint: notices are lost while reconnecting, and behind a transaction pooler.
+// It is only a hint: notices are lost while reconnecting, and there are none behind a pooler.
 func (s *Store) Listen(ctx context.Context, heard func()) error {
+	// There the LISTEN would stay on a shared connection, and its notices would pile up in whoever borrows that.
+	if s.pooled {
+		<-ctx.Done()
+		return ctx.Err()
+	}
 	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
 	if err != nil {
 		return err

@@ -33,6 +33,7 @@ type Store struct {
 	clock  clock
 	writes *pipeline
 	wrote  chan struct{}
+	pooled bool // a connection pooler stands in between
 
 	deliveries deliveries
 }
@@ -64,7 +65,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{pool: pool, writes: newPipeline(pool), wrote: make(chan struct{}, 1)}
+	s := &Store{pool: pool, writes: newPipeline(pool), wrote: make(chan struct{}, 1), pooled: pooled}
 	if err := s.Ping(ctx); err != nil {
 		s.Close()
 		return nil, unreachable(config.ConnConfig, err)
@@ -94,11 +95,17 @@ func prepare(ctx context.Context, config *pgx.ConnConfig) (pooled bool, err erro
 	defer func() { _ = conn.Close(context.WithoutCancel(ctx)) }()
 
 	var backend int64
-	if err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&backend); err != nil {
+	var commit string
+	if err := conn.QueryRow(ctx, `SELECT pg_backend_pid(), current_setting('synchronous_commit')`).Scan(&backend, &commit); err != nil {
 		return false, unreachable(config, err)
 	}
 	// A pooler makes up the process id that it greets us with.
-	return backend != int64(conn.PgConn().PID()), migrateUp(ctx, conn)
+	pooled = backend != int64(conn.PgConn().PID())
+	if pooled && commit == "off" {
+		return true, errors.New("synchronous_commit is off, so a crash could lose the record of a send, and a pooler keeps the gate from " +
+			"turning it on; run ALTER ROLE CURRENT_USER SET synchronous_commit = on, then restart the pooler")
+	}
+	return pooled, migrateUp(ctx, conn)
 }
 
 func unreachable(config *pgx.ConnConfig, err error) error {
