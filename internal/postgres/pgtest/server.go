@@ -74,7 +74,7 @@ func Program(t testing.TB, name string) string {
 
 func startServer(t testing.TB, dir string, extra map[string]string) *Server {
 	t.Helper()
-	port := freePort(t)
+	port := FreePort(t)
 	settings := map[string]string{"listen_addresses": "127.0.0.1", "port": port, "shared_buffers": "32MB", "jit": "off"}
 	maps.Copy(settings, extra)
 	cluster, err := postgres.Open(context.Background(), postgres.Options{Dir: dir, Temporary: true, Settings: settings})
@@ -101,8 +101,8 @@ func scratch(t testing.TB) string {
 	return dir
 }
 
-// freePort picks below the range that the kernel hands out, so nothing takes the port between a crash and a restart.
-func freePort(t testing.TB) string {
+// FreePort picks a loopback port below the range that the kernel hands out, so nothing takes the port between a crash and a restart.
+func FreePort(t testing.TB) string {
 	t.Helper()
 	const lowest, count = 20000, 12000
 	for range 100 {

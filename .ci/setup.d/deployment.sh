@@ -1,0 +1,2 @@
+# The tests in internal/deployment run these.
+apt_install nginx pgbouncer
