@@ -66,6 +66,7 @@ func newResolveCommand() *cobra.Command {
 		Args:  takes(1, 1),
 	}
 	cmd.Flags().StringVar((*string)(&resolution.Happened), "happened", "", "yes or no")
+	completeFlag(cmd, "happened", "yes", "no")
 	cmd.Flags().BoolVar(&resolution.Retry, "retry", false, "with --happened no: run it again, counting your accept")
 	cmd.Flags().StringVar(&resolution.Note, "note", "", "what you saw, for the history")
 	cmd.Flags().StringVar(&resolution.Digest, "digest", "", digestUsage)

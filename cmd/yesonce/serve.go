@@ -43,8 +43,8 @@ func newServeCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.publicURL, "public-url", "", "the address that links start with (default $YESONCE_PUBLIC_URL, or the one listened on)")
 	cmd.Flags().StringVar(&f.logLevel, "log-level", "", "debug, which logs every request, info, warn or error (default $YESONCE_LOG_LEVEL, or info)")
 	cmd.Flags().StringVar(&f.logFormat, "log-format", "", "text or json (default $YESONCE_LOG_FORMAT, or text)")
-	_ = cmd.RegisterFlagCompletionFunc("log-level", cobra.FixedCompletions([]string{"debug", "info", "warn", "error"}, cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.RegisterFlagCompletionFunc("log-format", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "log-level", "debug", "info", "warn", "error")
+	completeFlag(cmd, "log-format", "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()

@@ -44,6 +44,7 @@ func newTokenCreateCommand() *cobra.Command {
 		Args:    oneName,
 	}
 	role := cmd.Flags().String("role", "", "agent, reviewer, auditor or admin")
+	completeFlag(cmd, "role", "agent", "reviewer", "auditor", "admin")
 	groups := cmd.Flags().StringArray("group", nil, "a group that policies can ask for (repeat it, or separate by commas)")
 	owner := cmd.Flags().String("owner", "", "for an agent: the person who answers for it")
 	database := addDatabaseFlags(cmd)
