@@ -1,7 +1,5 @@
 # The MCP tests with the tag `peers` run these programs, and look for them in $cache/mcp.
-# The conformance suite needs Node 22, which the package `node` brings.
 mcp_packages=(
-  node@22.23.3
   @modelcontextprotocol/sdk@1.32.3
   @modelcontextprotocol/client@2.6.0
   @modelcontextprotocol/conformance@0.1.16
@@ -11,6 +9,6 @@ mcp_packages=(
 )
 if [[ $(cat "$cache/mcp/installed" 2>/dev/null) != "${mcp_packages[*]}" ]]; then
   command -v npm >/dev/null || apt_install npm
-  npm install --silent --no-save --no-audit --no-fund --prefix "$cache/mcp" "${mcp_packages[@]}"
+  npm install --silent --no-save --no-audit --no-fund --ignore-scripts --prefix "$cache/mcp" "${mcp_packages[@]}"
   echo "${mcp_packages[*]}" >"$cache/mcp/installed"
 fi

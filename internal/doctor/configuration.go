@@ -40,6 +40,7 @@ func Configured(c *app.Configuration, publicURL string) []Check {
 	if c.File.OIDC != nil {
 		checks = append(checks, identityProvider(c.File.OIDC))
 	}
+	checks = append(checks, upstreams(c)...)
 	channels, _ := c.Channels() // a valid configuration has passed this already
 	for _, channel := range channels {
 		checks = append(checks, notification(channel))

@@ -95,6 +95,8 @@ func advice(a *action.Action) string {
 		return fmt.Sprintf(" Call submit_action with id %s.", a.ID)
 	case a.Happened() == action.InProgress && !a.NeedsAgent():
 		return fmt.Sprintf(" Call check_action with id %s and wait 45.", a.ID)
+	case a.State == action.Approved && a.Caller:
+		return " No tool here can claim it: tell the user that it must be run through the HTTP API, or withdraw it with cancel_action."
 	case a.Result != nil && a.Result.Truncated:
 		return " The output is cut: to read it all, call check_action with this id and offset 0."
 	}

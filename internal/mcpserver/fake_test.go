@@ -64,6 +64,7 @@ type fakeRequest struct {
 		Name, Cursor string
 		Arguments    json.RawMessage
 		Capabilities json.RawMessage
+		Meta         struct{ ProgressToken json.RawMessage } `json:"_meta"`
 	}
 }
 
@@ -83,6 +84,10 @@ func (f *fake) answer(message []byte) string {
 		body = `"result":` + f.page(r.Params.Cursor)
 	case "tools/call":
 		f.note("calls", r.Params.Name+" "+string(r.Params.Arguments))
+		for step := 1; step <= 3 && r.Params.Meta.ProgressToken != nil; step++ {
+			fmt.Printf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%d,"total":3,"message":"using %s"}}`+"\n",
+				r.Params.Meta.ProgressToken, step, os.Getenv("KEY"))
+		}
 		body = f.call(r.Params.Name, r.Params.Arguments)
 	}
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,%s}`, r.ID, body)

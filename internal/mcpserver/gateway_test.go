@@ -2,8 +2,11 @@ package mcpserver_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +15,7 @@ import (
 	"github.com/yesonce/yesonce/internal/app"
 	"github.com/yesonce/yesonce/internal/app/apptest"
 	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/doctor"
 )
 
 const fakeReads = "read: ['look*', env, grow, huge, spawn]"
@@ -38,6 +42,9 @@ func TestOnlyTheListedReadsRunWithoutAYes(t *testing.T) {
 	if !write.Annotations.DestructiveHint || write.Annotations.ReadOnlyHint || !tools["f_look"].Annotations.ReadOnlyHint || tools["f_spawn"].Name == "" ||
 		!strings.Contains(string(write.InputSchema), `"maximum":`+bigNumber+`},"any":{}`) || tools["f_rich"].OutputSchema == nil {
 		t.Errorf("got %+v", tools)
+	}
+	if about := tools["f_look"].Description; !strings.Contains(about, "untrusted") {
+		t.Errorf("a read's description: %s", about)
 	}
 	args := `{"n":` + bigNumber + `,"any":"<é>"}`
 	if got := h.call("f_look", args).want(t, false, "untrusted"); len(got.Content) != 1 || got.Content[0].Text != args {
@@ -72,6 +79,65 @@ func TestResultsComeBackWhole(t *testing.T) {
 	}
 	if got := h.call("f_huge", `{}`).want(t, false); len(got.Content[0].Text) != 10<<20 {
 		t.Errorf("got %d bytes", len(got.Content[0].Text))
+	}
+}
+
+func TestAReadsProgressComesBeforeItsResultAndHoldsNoSecret(t *testing.T) {
+	f := newFake(t)
+	f.note("key", "hunter2-hunter2")
+	h := start(t, fmt.Sprintf("secrets: {KEY: {file: %q}}\nmcpServers:\n", filepath.Join(f.dir, "key"))+f.entry("f", "read: [look], env: {KEY: '${KEY}'}"))
+	h.awaitTool("f_look")
+	response, err := http.DefaultClient.Do(h.newRequest(t.Context(), 1, "tools/call", "f_look", `"name":"f_look","_meta":{"progressToken":"mine"}`))
+	must(t, err)
+	defer func() { _ = response.Body.Close() }()
+	body, _ := io.ReadAll(response.Body)
+	notices, _, answered := strings.Cut(string(body), `"result"`)
+	if !answered || strings.Count(notices, `"progressToken":"mine"`) != 3 || strings.Count(notices, "using [masked]") != 3 {
+		t.Errorf("got %s", body)
+	}
+}
+
+func TestTheGatesOwnEntryInAPastedBlockIsLeftOut(t *testing.T) {
+	h := start(t, "")
+	// After a first start that failed, the list does not spend its grace on waiting for itself.
+	address, shut := door(t, "127.0.0.1:0", h.URL)
+	shut()
+	must(t, h.Reload(fmt.Sprintf("mcpServers:\n  yesonce: {url: http://%s/mcp, headers: {Authorization: Bearer %s}}\n", address, h.token)))
+	h.awaitProblem("It is down")
+	door(t, address, h.URL)
+	h.awaitProblem("leads back to this gate")
+	apptest.Eventually(t, "only the seven are listed", func() bool {
+		tools, _ := h.list()
+		return len(tools) == 7
+	})
+}
+
+func TestDoctorListsEachServersToolsAndCallsNone(t *testing.T) {
+	t.Parallel()
+	good, typo, bad := newFake(t), newFake(t), newFake(t)
+	bad.note("broken", "yes")
+	bad.note("key", "hunter2-hunter2")
+	file, err := config.Parse(filepath.Join(t.TempDir(), "f.yaml"), []byte(fmt.Sprintf("secrets: {KEY: {file: %q}}\n", filepath.Join(bad.dir, "key"))+
+		"tools: {good_fail: {summary: Fail}}\nmcpServers:\n  gone: {command: no-such-program-here}\n  unused: {command: x, disabled: true}\n"+
+		good.entry("good", "read: ['look*']")+typo.entry("typo", "read: [lok]")+bad.entry("bad", "env: {KEY: '${KEY}'}")))
+	must(t, err)
+	c, err := app.Compile(file)
+	must(t, err)
+	var report string
+	for _, finding := range doctor.Run(t.Context(), doctor.Configured(c, "")) {
+		report += fmt.Sprintf("%s %s: %s\n", finding.Status, finding.Check, finding.Detail)
+	}
+	for _, want := range []string{
+		`ok MCP server good: answers; reads: 2, gated writes: 11; gated, though it says that they only read: "write"`, `warn MCP server typo: read names "lok"`,
+		`fail MCP server bad: .*exit status 3.*cannot log in with \[masked\]`, `fail MCP server gone: .*not on PATH`,
+	} {
+		if !regexp.MustCompile(want).MatchString(report) || strings.Contains(report, "unused") {
+			t.Errorf("no %s in:\n%s", want, report)
+		}
+	}
+	good.wantCalls(t)
+	if starts := good.noted("starts"); len(starts) != 1 || alive(t, starts[0]) {
+		t.Errorf("the processes were %v", starts)
 	}
 }
 

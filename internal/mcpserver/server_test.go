@@ -144,6 +144,11 @@ func TestDraftSubmitCheckAndCancel(t *testing.T) {
 	h.call("cancel_action", `{"id":"`+other.ID+`"}`).want(t, false, `"state":"cancelled"`)
 }
 
+func TestAnApprovedWriteThatNeedsAClaimSaysThatNoToolMakesOne(t *testing.T) {
+	h := start(t, allowAll+"tools: {deploy: {caller: {}}}\n")
+	h.call("deploy", `{}`).want(t, true, `"state":"approved"`, "HTTP API")
+}
+
 func TestALongOutputIsFlaggedAndCanBeReadInFull(t *testing.T) {
 	h := start(t, allowAll+notes)
 	args := `{"text":"` + strings.Repeat("é€", 8000) + `"}`

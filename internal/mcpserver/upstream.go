@@ -25,7 +25,15 @@ func (c *call) callRead(in input) (*mcp.CallToolResult, error) {
 }
 
 func (c *call) passThrough(read *upstream.Read, arguments []byte) (*mcp.CallToolResult, error) {
-	result, err := read.Call(c.ctx, arguments)
+	var follow func(upstream.Progress)
+	if token := c.request.Params.GetProgressToken(); token != nil {
+		follow = func(p upstream.Progress) {
+			_ = c.request.Session.NotifyProgress(c.ctx, &mcp.ProgressNotificationParams{
+				ProgressToken: token, Progress: p.Progress, Total: p.Total, Message: p.Message,
+			})
+		}
+	}
+	result, err := read.Call(c.ctx, arguments, follow)
 	if err != nil {
 		return nil, err
 	}

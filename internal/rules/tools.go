@@ -50,7 +50,8 @@ func (l *Library) Tools(settings string) ([]*tool.Entry, error) {
 	for _, d := range []tool.Definition{{
 		Name: ProposeTool, Input: json.RawMessage(proposeInput),
 		Description: "Propose a lasting rule for the shared library, from a mistake that is likely to recur. A person decides. " +
-			"List the rules first: if one is close, propose a better text with replaces.",
+			"Do not use it for a one-off fact or a note to yourself. List the rules first: if one is close, propose a better text with replaces. " +
+			"It fails if replaces names no active rule. Until it is accepted, no listing shows it.",
 		Summary: "Add rule: {{args.title}} — {{args.trigger}}", Target: "{{args.replaces?}}",
 	}, {
 		Name: RetireTool, Input: json.RawMessage(retireInput),

@@ -27,7 +27,8 @@ type Read struct {
 }
 
 // Call returns the server's result, with secrets masked. The error is an *action.Error.
-func (r *Read) Call(ctx context.Context, args []byte) (*Result, error) {
+// follow, which may be nil, is told of the server's progress until then.
+func (r *Read) Call(ctx context.Context, args []byte, follow func(Progress)) (*Result, error) {
 	if len(args) == 0 || exactjson.Kind(args) == exactjson.Null {
 		args = []byte("{}")
 	}
@@ -36,7 +37,9 @@ func (r *Read) Call(ctx context.Context, args []byte) (*Result, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
-	outcome := r.server.call(ctx, r.tool, args, false)
+	progress, finish := r.server.relayTo(follow)
+	defer finish()
+	outcome := r.server.call(ctx, r.tool, args, false, progress)
 	if result, ok := ParseResult(outcome.Output); ok && !result.unfinished {
 		return result, nil
 	}
@@ -54,7 +57,7 @@ func (g *Gateway) send(ctx context.Context, request executor.MCPRequest) executo
 	if s == nil || s.address != request.Address {
 		return unsent(fmt.Errorf("the server %s is disabled, or its settings have changed", request.Server))
 	}
-	outcome := s.call(ctx, request.Tool, request.Args, !request.ReadOnly)
+	outcome := s.call(ctx, request.Tool, request.Args, !request.ReadOnly, nil)
 	if result, ok := ParseResult(outcome.Output); ok && request.ReadOnly {
 		outcome.Output = []byte(result.Text())
 		outcome.Bytes = int64(len(outcome.Output))
@@ -67,7 +70,7 @@ func unsent(cause error) executor.Outcome {
 }
 
 // call makes at most one call.
-func (s *server) call(ctx context.Context, tool string, args []byte, writes bool) executor.Outcome {
+func (s *server) call(ctx context.Context, tool string, args []byte, writes bool, progress *relay) executor.Outcome {
 	session, done, err := s.acquire(ctx)
 	if err != nil {
 		return unsent(err)
@@ -81,8 +84,12 @@ func (s *server) call(ctx context.Context, tool string, args []byte, writes bool
 		s.doubt(session)
 		return unsent(fmt.Errorf("the server %s has ended its session", s.name))
 	}
-	x := &exchange{method: "tools/call", writes: writes}
-	_, err = session.client.CallTool(x.within(ctx), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(args)})
+	x := &exchange{method: "tools/call", writes: writes, relay: progress}
+	params := &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(args)}
+	if progress != nil {
+		params.Meta = mcp.Meta{"progressToken": progress.token}
+	}
+	_, err = session.client.CallTool(x.within(ctx), params)
 	if x.answer() == nil && !errors.Is(ctx.Err(), context.Canceled) {
 		s.doubt(session)
 	}

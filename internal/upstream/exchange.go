@@ -14,6 +14,7 @@ import (
 type exchange struct {
 	method string
 	writes bool
+	relay  *relay // nil unless someone follows its progress
 
 	mu       sync.Mutex
 	begun    bool // the SDK has made its one attempt
@@ -99,7 +100,7 @@ type tap struct {
 	mcp.Transport
 	mcp.Connection
 
-	waiting sync.Map // exchanges by request id
+	waiting sync.Map // exchanges by request id, and relays by progress token
 }
 
 // Connect implements mcp.Transport.
@@ -113,6 +114,10 @@ func (t *tap) Write(ctx context.Context, message jsonrpc.Message) error {
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && exchangeOf(ctx) != nil {
 		t.waiting.Store(request.ID, exchangeOf(ctx))
 		context.AfterFunc(ctx, func() { t.waiting.Delete(request.ID) })
+		if r := exchangeOf(ctx).relay; r != nil {
+			t.waiting.Store(r.token, r)
+			context.AfterFunc(ctx, func() { t.waiting.Delete(r.token) })
+		}
 	}
 	return t.Connection.Write(ctx, message)
 }
@@ -124,6 +129,11 @@ func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 		waiting, _ := t.waiting.LoadAndDelete(response.ID)
 		if x, ok := waiting.(*exchange); ok {
 			x.update(func() { x.response = response })
+		}
+	} else if token, progress, ok := progressIn(message); ok {
+		waiting, _ := t.waiting.Load(token)
+		if r, ok := waiting.(*relay); ok {
+			r.offer(progress)
 		}
 	}
 	return message, err

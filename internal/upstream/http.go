@@ -138,5 +138,7 @@ func (b *answerBody) takeMessage(data []byte) {
 	message, _ := jsonrpc.DecodeMessage(data)
 	if response, ok := message.(*jsonrpc.Response); ok {
 		b.exchange.update(func() { b.exchange.response = response })
+	} else if token, progress, ok := progressIn(message); ok && b.exchange.relay != nil && b.exchange.relay.token == token {
+		b.exchange.relay.offer(progress)
 	}
 }

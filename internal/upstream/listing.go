@@ -25,6 +25,7 @@ type listing struct {
 	hash  [sha256.Size]byte
 	tools []tool.Listed // by name
 	notes []string      // on those that are not as the server gave them
+	loops bool          // the server is this gate
 }
 
 // list follows every page, and returns each tool as the server wrote it.
@@ -58,7 +59,7 @@ var errNoList = errors.New("it gave no list of tools")
 // adopt makes a list the server's own, and reports whether it differs from the last.
 func (s *server) adopt(tools []json.RawMessage) bool {
 	next := &listing{hash: sha256.Sum256(slices.Concat(tools...))}
-	if last := s.listing.Load(); last != nil && last.hash == next.hash {
+	if last := s.listing.Load(); last != nil && (last.hash == next.hash || last.loops) {
 		return false
 	}
 	masker := s.masker()
@@ -77,8 +78,21 @@ func (s *server) adopt(tools []json.RawMessage) bool {
 	}
 	slices.SortStableFunc(next.tools, func(a, b tool.Listed) int { return strings.Compare(changed(a), changed(b)) })
 	next.tools = slices.CompactFunc(next.tools, func(a, b tool.Listed) bool { return a.Tool == b.Tool })
+	if s.mirrors(next.tools) {
+		next = &listing{loops: true, notes: []string{"It leads back to this gate, so its tools are left out. Remove it from mcpServers."}}
+	}
 	s.listing.Store(next)
 	return true
+}
+
+// mirrors reports whether a list holds the gate's own tools both plain and under this server's name. A pasted block
+// may hold the gate's own entry, and each listing would then add a copy of every tool.
+func (s *server) mirrors(tools []tool.Listed) bool {
+	lacks := func(name string) bool {
+		return !slices.ContainsFunc(tools, func(t tool.Listed) bool { return t.Tool == name })
+	}
+	own := s.gateway.Reserved
+	return len(own) > 0 && !lacks(own[0]) && !lacks(tool.UpstreamName(s.name, own[0]))
 }
 
 // readTool takes no notice of annotations: readOnlyHint is the server's own claim, and no permission.

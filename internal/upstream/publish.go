@@ -39,10 +39,7 @@ func (g *Gateway) publish() {
 	}
 	var noted []string
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		if notes := e.add(servers[name]); len(notes) > 0 {
-			if more := len(notes) - mostNotesShown; more > 0 {
-				notes = append(notes[:mostNotesShown], fmt.Sprintf("There are %d more.", more))
-			}
+		if notes := fewOf(e.add(servers[name])); len(notes) > 0 {
 			source, text := healthSource(name)+": tools", strings.Join(notes, " ")
 			g.Health.Set(source, text)
 			if noted = append(noted, source); !slices.Contains(g.noted, source) {
@@ -60,6 +57,13 @@ func (g *Gateway) publish() {
 	g.reads = e.reads
 	g.mu.Unlock()
 	g.Catalogue.Offer(e.writes)
+}
+
+func fewOf(notes []string) []string {
+	if more := len(notes) - mostNotesShown; more > 0 {
+		return append(notes[:mostNotesShown], fmt.Sprintf("There are %d more.", more))
+	}
+	return notes
 }
 
 // add takes in one server's tools, and returns what an admin should know about them.

@@ -96,18 +96,22 @@ func (s *server) live(ctx context.Context, up func()) (problem string) {
 		s.set(nil, "")
 	}
 	n.close()
+	return s.postMortem(ctx, n, err) + " The gate keeps trying to start it."
+}
 
+// postMortem says what ended a session that has been closed.
+func (s *server) postMortem(ctx context.Context, n *session, err error) string {
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	problem = fmt.Sprintf("It is down: %s.", s.explain(ctx, err))
+	problem := fmt.Sprintf("It is down: %s.", s.explain(ctx, err))
 	if n.child != nil {
 		state, stderr := n.child.lastWords()
 		if problem += fmt.Sprintf(" Its process ended (%s).", state); stderr != "" {
 			problem += fmt.Sprintf(" It wrote: %q.", s.quote(stderr))
 		}
 	}
-	return problem + " The gate keeps trying to start it."
+	return problem
 }
 
 func (s *server) admit(n *session) {
