@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -108,9 +110,27 @@ func newAuditExportCommand() *cobra.Command {
 	}
 	database := addDatabaseFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return withAuditLog(cmd, database, func(log *audit.Log, _ *store.Store) error { return log.Export(cmd.Context(), cmd.OutOrStdout()) })
+		out := cmd.OutOrStdout()
+		if isTerminal(out) {
+			out = &escapedLines{to: out}
+		}
+		return withAuditLog(cmd, database, func(log *audit.Log, _ *store.Store) error { return log.Export(cmd.Context(), out) })
 	}
 	return cmd
+}
+
+// escapedLines passes on whole lines of JSON with their hidden characters escaped.
+type escapedLines struct {
+	to   io.Writer
+	held []byte
+}
+
+func (e *escapedLines) Write(p []byte) (int, error) {
+	e.held = append(e.held, p...)
+	end := bytes.LastIndexByte(e.held, '\n') + 1
+	_, err := io.WriteString(e.to, escapeHidden(string(e.held[:end])))
+	e.held = e.held[end:]
+	return len(p), err
 }
 
 func newAuditRotateCommand() *cobra.Command {

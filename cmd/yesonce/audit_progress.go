@@ -3,10 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
-
-	"golang.org/x/term"
 )
 
 const progressWidth = 30
@@ -19,7 +16,7 @@ type progressBar struct {
 }
 
 func newProgressBar(to io.Writer) *progressBar {
-	if file, ok := to.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if isTerminal(to) {
 		return &progressBar{terminal: to}
 	}
 	return &progressBar{terminal: io.Discard}

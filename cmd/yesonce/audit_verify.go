@@ -134,14 +134,21 @@ func (v *verification) verifyDatabase() (report audit.Report, err error) {
 func describeReport(report audit.Report, database bool) []string {
 	if report.ActionID != "" {
 		lines := []string{fmt.Sprintf("OK: the receipt of %s holds %d of the %d events of %s.", report.ActionID, len(report.Events), report.Size, report.Origin)}
+		var width int
 		for _, e := range report.Events {
-			lines = append(lines, fmt.Sprintf("  %s  %-9s  %s", e.At.Format(time.RFC3339), e.Type, e.Actor))
+			width = max(width, len(e.Actor))
+		}
+		for _, e := range report.Events {
+			lines = append(lines, fmt.Sprintf("  %s  %-9s  %-*s  %s", e.At.Format(time.RFC3339), e.Type, width, e.Actor, e.Subject()))
 		}
 		return lines
 	}
 	lines := []string{fmt.Sprintf("OK: all %d events of %s are as they were signed.", report.Size, report.Origin)}
 	if database {
 		lines = append(lines, fmt.Sprintf("All %d actions agree with their events, and each dispatch had its yes.", report.Actions))
+	}
+	if report.PresumedSent > 0 {
+		lines = append(lines, fmt.Sprintf("After a restore, %d of them may have run on a yes that was lost with the rest.", report.PresumedSent))
 	}
 	if report.SignedNow > 0 {
 		lines = append(lines, fmt.Sprintf("The last %d events were signed only during this check.", report.SignedNow))

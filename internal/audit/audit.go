@@ -158,7 +158,7 @@ func (l *Log) adopt(ctx context.Context, head store.AuditHead, logSize int64) (*
 		return l.begin(ctx, known)
 	}
 	if l.key == nil || l.key.Public != head.PublicKey {
-		key, err := l.keys.find(head.PublicKey)
+		key, err := l.keys.Find(head.PublicKey)
 		if err != nil {
 			return nil, err
 		}
@@ -229,7 +229,7 @@ func (l *Log) extend(ctx context.Context, from *signedTree, to int64) error {
 	if root != from.Root {
 		return altered("its stored hashes do not lead to its checkpoint")
 	}
-	events, err := l.store.Log(ctx, from.Size, to, "", signedAtOnce)
+	events, err := l.store.LogRange(ctx, from.Size, to)
 	if err != nil {
 		return err
 	}
@@ -237,7 +237,10 @@ func (l *Log) extend(ctx context.Context, from *signedTree, to int64) error {
 		return altered("an event between positions %d and %d is missing", from.Size, to-1)
 	}
 	var leaf []byte
-	for _, event := range events {
+	for i, event := range events {
+		if event.Position != from.Size+int64(i) {
+			return altered("the event at position %d is out of order", event.Position)
+		}
 		leaf = appendLeaf(leaf[:0], event)
 		if err := tree.append(0, tlog.RecordHash(leaf)); err != nil {
 			return err

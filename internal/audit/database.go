@@ -8,10 +8,13 @@ import (
 	"github.com/yesonce/yesonce/internal/store"
 )
 
-const dossiersAtOnce = 200
+const (
+	dossiersAtOnce = 200
+	passes         = 2 // over the events: one by position, one by action
+)
 
 // VerifyDatabase checks the log as Verify checks an export, and then each action against its events.
-// It first signs what is waiting, if it holds the key. progress is told how many of the entries are done.
+// It first signs what is waiting, if it holds the key. progress is told how much of the work is done.
 func (l *Log) VerifyDatabase(ctx context.Context, trust Trust, progress func(done, total int64)) (Report, error) {
 	before, _, err := l.store.AuditHead(ctx)
 	if err != nil {
@@ -37,7 +40,7 @@ func (l *Log) VerifyDatabase(ctx context.Context, trust Trust, progress func(don
 	if err := l.checkStrays(ctx); err != nil {
 		return report, err
 	}
-	report.Actions, err = l.checkActions(ctx)
+	err = l.checkActions(ctx, &report, func(events int64) { progress(report.Size+events, passes*report.Size) })
 	return report, err
 }
 
@@ -52,7 +55,7 @@ func (l *Log) verifyEntries(ctx context.Context, seal Seal, trust Trust, progres
 	}
 	err = l.eachLine(ctx, checkpoint.Size, func(line []byte) error {
 		if walk.tree.size%readAtOnce == 0 {
-			progress(walk.tree.size, checkpoint.Size)
+			progress(walk.tree.size, passes*checkpoint.Size)
 		}
 		return walk.add(line)
 	})
@@ -75,17 +78,24 @@ func (l *Log) checkStrays(ctx context.Context) error {
 	}
 }
 
-func (l *Log) checkActions(ctx context.Context) (checked int64, err error) {
-	for after := ""; ; {
+// checkActions counts them in report, and tells progress how many events it has read.
+func (l *Log) checkActions(ctx context.Context, report *Report, progress func(events int64)) error {
+	var events int64
+	for after := ""; ; progress(events) {
 		dossiers, err := l.store.Dossiers(ctx, after, dossiersAtOnce)
 		if err != nil || len(dossiers) == 0 {
-			return checked, err
+			return err
 		}
 		for _, d := range dossiers {
-			if err := checkDossier(d); err != nil {
-				return checked, fmt.Errorf("action %s: %w", d.ID, err)
+			told := newStory()
+			if err := told.check(d); err != nil {
+				return fmt.Errorf("action %s: %w", d.ID, err)
 			}
-			checked, after = checked+1, d.ID
+			if told.presumedSent {
+				report.PresumedSent++
+			}
+			report.Actions++
+			events, after = events+int64(len(d.Events)), d.ID
 		}
 	}
 }

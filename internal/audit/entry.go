@@ -38,13 +38,6 @@ func appendLeaf(leaf []byte, e action.Event) []byte {
 	return append(appendString(append(leaf, `,"type":`...), string(e.Type)), '}')
 }
 
-// canonical departs from RFC 8785 in one way: an integer keeps all its digits, so none can change unseen.
-func canonical(text []byte) ([]byte, error) {
-	value := jsontext.Value(bytes.Clone(text))
-	err := value.Canonicalize(jsontext.CanonicalizeRawInts(false))
-	return value, err
-}
-
 func appendString(to []byte, s string) []byte {
 	to, _ = jsontext.AppendQuote(to, s) // invalid UTF-8 is replaced
 	return to

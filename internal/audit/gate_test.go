@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -218,6 +219,9 @@ func TestRetentionErasesContentAndKeepsTheKeyAndTheLog(t *testing.T) {
 		t.Errorf("other arguments got %v", err)
 	}
 	must(l.verifyDatabase())
+	if strings.Contains(l.export(), "confidential") {
+		t.Error("the log holds content")
+	}
 	if events := must(verify(string(must(l.Receipt(t.Context(), a.ID))))).Events; events[len(events)-1].Actor != gate.ActorRetention {
 		t.Errorf("the receipt holds %+v", events)
 	}
@@ -242,4 +246,62 @@ func TestCheckpointsReachAWebhookThatWasDown(t *testing.T) {
 	g.Submit("pay", `{}`)
 	want := l.seal().Note
 	apptest.Eventually(t, "the checkpoint has arrived", func() bool { return latest.Load() == want && !hasProblem(g, "webhook") })
+}
+
+func TestPoliciesQuorumsAndResendsVerifyAgainstTheDatabase(t *testing.T) {
+	target := apptest.NewTarget(t, func(w http.ResponseWriter, r *http.Request, earlier int) {
+		if r.URL.Path == "/again" && earlier == 0 {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	})
+	g := apptest.Start(t, strings.ReplaceAll(`
+tools:
+  pay: {http: {url: "URL/pay"}}
+  again: {idempotent: 1h, http: {url: "URL/again"}}
+  brief: {expires: 1ms, http: {url: "URL/pay"}}
+policies:
+  - {name: small, when: 'tool == "pay" && args.n == 1', then: allow, limit: 1/1h, repeats: true}
+  - {name: large, when: 'tool == "pay" && args.n == 2', then: review, approvals: 2}
+  - {name: frozen, when: 'tool == "pay" && args.n == 3', then: deny}
+`, "URL", target.URL))
+	g.Await(g.Submit("pay", `{"n":1}`), action.Succeeded)
+	run(g, "pay", `{"n":1}`, action.Succeeded) // past the limit
+	large := g.Accept(g.Submit("pay", `{"n":2}`))
+	g.Await(must(g.App.Gate.Accept(t.Context(), apptest.Admin, large.ID, large.Revision.Digest, "")), action.Succeeded)
+	g.Await(g.Submit("pay", `{"n":3}`), action.Rejected)
+	g.Await(g.Submit("brief", `{}`), action.Expired)
+	if types := g.EventTypes(run(g, "again", `{}`, action.Succeeded)); !slices.Contains(types, action.EventResent) {
+		t.Errorf("it was not sent again: %v", types)
+	}
+	if report := must(openLedger(t, g.DatabaseURL, g.DataDir, nil).verifyDatabase()); report.Actions != 6 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestARestoredDatabaseVerifiesAndSaysWhatItCannotKnow(t *testing.T) {
+	g, l := startGate(t, "")
+	run(g, "pay", `{"n":1}`, action.Succeeded)
+	pending := g.Submit("pay", `{"n":2}`)
+	g.SubmitWith(gate.Submission{Tool: "pay", Args: []byte(`{"n":3}`), Draft: true})
+	must(l.store.AfterRestore(t.Context(), action.ActorOperator))
+	must(g.App.Gate.Resolve(t.Context(), apptest.Reviewer, pending.ID, gate.Resolution{Digest: pending.Revision.Digest, Happened: action.Yes}))
+	if report := must(l.verifyDatabase()); report.Actions != 3 || report.PresumedSent != 2 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestMetricsShowHowFarSigningIsBehind(t *testing.T) {
+	l := newLedger(t)
+	l.seal()
+	keyless := apptest.StartWith(t, apptest.Options{DatabaseURL: l.url})
+	shows := func(pattern string) func() bool {
+		return func() bool {
+			answer := must(http.Get(keyless.URL + "/metrics"))
+			defer answer.Body.Close()
+			return regexp.MustCompile(pattern).Match(must(io.ReadAll(answer.Body)))
+		}
+	}
+	apptest.Eventually(t, "the start's event is unsigned", shows(`(?s)\nyesonce_signing_lag_seconds [0.]*[1-9].*\nyesonce_unsigned_events 1\n`))
+	l.seal()
+	apptest.Eventually(t, "nothing is behind", shows(`(?s)\nyesonce_signing_lag_seconds 0\n.*\nyesonce_unsigned_events 0\n`))
 }

@@ -2,14 +2,17 @@ package audit
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/hex"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/transparency-dev/merkle/compact"
 	"github.com/transparency-dev/merkle/proof"
 	"github.com/transparency-dev/merkle/rfc6962"
@@ -141,6 +144,31 @@ func TestTheLeafEncodingNeverChanges(t *testing.T) {
 		leaf := appendLeaf(nil, event)
 		if again, _ := canonical(leaf); string(leaf) != want || string(again) != want {
 			t.Errorf("got  %s\nthen %s\nwant %s", leaf, again, want)
+		}
+	}
+}
+
+func TestTheShortcutAgreesWithTheLibraryOnWhatIsCanonical(t *testing.T) {
+	const usual, alphabet = `{"a":"x y","a!":0,"b":true,"c":false,"d":120}`, `{}":,ab 01-.e\/` + "\n\x7f\xc3"
+	if !plainlyCanonical([]byte(usual)) {
+		t.Fatal("the usual form takes the long way")
+	}
+	random := rand.New(rand.NewPCG(8785, 1))
+	for range 30_000 {
+		text := []byte(usual)
+		for range 1 + random.IntN(2) {
+			at := random.IntN(len(text))
+			text = slices.Replace(text, at, at+random.IntN(2), []byte{alphabet[random.IntN(len(alphabet))]}[:random.IntN(2)]...)
+		}
+		if random.IntN(10) == 0 {
+			text = text[:random.IntN(len(text))]
+		}
+		if !plainlyCanonical(text) {
+			continue
+		}
+		want := jsontext.Value(bytes.Clone(text))
+		if err := want.Canonicalize(jsontext.CanonicalizeRawInts(false)); err != nil || !bytes.Equal(want, text) {
+			t.Fatalf("%q passed, and should be %q (%v)", text, want, err)
 		}
 	}
 }

@@ -1,12 +1,14 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -86,8 +88,8 @@ func (k Keyring) Ensure() (*Key, error) {
 	return k.create(filepath.Join(k.dir, keyFile), private)
 }
 
-// find returns the private half of public, or ErrWrongKey.
-func (k Keyring) find(public string) (*Key, error) {
+// Find returns the private half of public, or ErrWrongKey.
+func (k Keyring) Find(public string) (*Key, error) {
 	// A rotation moves its key from the first place to the second, so look in that order.
 	pending, _ := readKey(k.pendingPath(public))
 	current, err := k.Current()
@@ -145,6 +147,9 @@ func readKey(path string) (*Key, error) {
 	private, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
+	}
+	if err == nil {
+		private, err = io.ReadAll(asText(bytes.NewReader(private)))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the audit key: %w", err)

@@ -36,6 +36,20 @@ type Entry struct {
 	ActionID string    `json:"action_id"`
 	Actor    string    `json:"actor"`
 	Type     string    `json:"type"`
+	// Data is an object, or a string for one that has no canonical form.
+	Data jsontext.Value `json:"data"`
+}
+
+// Subject says what the event was about: the revision, and for a new one its tool and arguments.
+func (e Entry) Subject() string {
+	var f facts
+	switch err := json.Unmarshal(e.Data, &f); {
+	case err != nil || f.Revision == 0:
+		return ""
+	case f.ArgsHash == "":
+		return fmt.Sprintf("revision %d", f.Revision)
+	}
+	return fmt.Sprintf("revision %d: %s with the arguments %s", f.Revision, f.Tool, f.ArgsHash)
 }
 
 func contentsText(actionID string, checkpoint Checkpoint, entries []Entry) string {

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/yesonce/yesonce/internal/audit"
 	"github.com/yesonce/yesonce/internal/store/storetest"
@@ -210,5 +213,52 @@ func TestABadKeyIsRefusedWithoutBeingShown(t *testing.T) {
 		if err == nil || strings.Contains(err.Error(), private[len(private)-20:len(private)-4]) {
 			t.Errorf("got %v", err)
 		}
+	}
+}
+
+func TestEventsThatCommitLateOrNeverLeaveNoGap(t *testing.T) {
+	l := newLedger(t)
+	conn := must(pgx.Connect(t.Context(), l.url))
+	defer conn.Close(t.Context())
+	const insert = `BEGIN; INSERT INTO events (actor, type, data) VALUES ('slow', 'noted', '{}');`
+	must(conn.Exec(t.Context(), insert+`ROLLBACK;`))
+	l.record(1, "ana")
+	must(conn.Exec(t.Context(), insert))
+	l.record(2, "ana")
+	early := l.seal() // an open transaction does not hold signing up
+	must(conn.Exec(t.Context(), `COMMIT`))
+	l.record(1, "ana")
+	export := l.export()
+	must(verifySince(export, early.Note))
+	if ids := strings.Join(regexp.MustCompile(`evt_\d+`).FindAllString(export, -1), " "); ids != "evt_2 evt_4 evt_5 evt_3 evt_6" {
+		t.Errorf("the log holds %s", ids)
+	}
+}
+
+func TestARotationThatWasCutShortLosesNoKey(t *testing.T) {
+	l := newLedger(t)
+	old, path := l.seal(), filepath.Join(l.dir, "audit.key")
+	oldPrivate := must(os.ReadFile(path))
+	next := must(l.Rotate(t.Context(), false))
+	// The files as they are between the handover's commit and the rename.
+	if err := errors.Join(os.Rename(path, path+"."+strings.Split(next, "+")[1]), os.WriteFile(path, oldPrivate, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if report := must(verify(l.reopen().export(), old.Key)); report.Key != next || report.Size != 1 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestAKeyFileSignsHoweverItWasSaved(t *testing.T) {
+	keys := map[string]bool{}
+	for _, text := range savedVariants(must(audit.GenerateKey("")) + "\n") {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, "audit.key"), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		keys[must(must(audit.NewKeyring(dir, func(string) string { return "" })).Current()).Public] = true
+	}
+	if len(keys) != 1 {
+		t.Errorf("one key was read as %v", keys)
 	}
 }

@@ -23,6 +23,7 @@ type facts struct {
 	Approvals  int             `json:"approvals"`
 	Happened   action.Happened `json:"happened"`
 	OutputHash string          `json:"output_hash"`
+	Cause      string          `json:"cause"`
 }
 
 type accept struct {
@@ -40,10 +41,14 @@ type story struct {
 	approved, dispatched, erased bool
 	notApplied                   bool
 	outputHash                   string // of the event that ended it, if that says
+	// presumedSent says that a restore lost what came after the backup, so it may have run on a yes that is not here.
+	presumedSent bool
 }
 
-func checkDossier(d store.Dossier) error {
-	s := story{revisions: map[int]facts{}, yeses: map[string]bool{}}
+func newStory() *story { return &story{revisions: map[int]facts{}, yeses: map[string]bool{}} }
+
+// check reads an action's events, and compares what is stored with them.
+func (s *story) check(d store.Dossier) error {
 	for _, event := range d.Events {
 		if event.Type == action.EventRefused {
 			continue
@@ -115,7 +120,10 @@ func (s *story) checkConsent(event store.DossierEvent, f facts) error {
 			return errors.New("it was sent again without a yes for this revision")
 		}
 	case action.EventSucceeded, action.EventUncertain:
-		if !s.dispatched {
+		if event.Type == action.EventUncertain && f.Cause == "restore" && s.last.State.Unsent() {
+			s.presumedSent = true
+		}
+		if !s.dispatched && !s.presumedSent {
 			return errors.New("it was never dispatched with a yes")
 		}
 	}

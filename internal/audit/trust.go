@@ -37,6 +37,8 @@ type Report struct {
 	Actions   int64
 	SignedNow int64 // how many of the events were signed only during this check
 	Unsigned  int64
+	// PresumedSent counts the actions that after-restore made uncertain before they had started.
+	PresumedSent int64
 }
 
 // check opens a seal, and checks its key and that of the earlier checkpoint.

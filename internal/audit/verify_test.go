@@ -4,10 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -183,43 +179,4 @@ func FuzzVerifyNeverPanics(f *testing.F) {
 			t.Errorf("verified %d entries that nobody signed", report.Size)
 		}
 	})
-}
-
-// BenchmarkVerify reports, as peak-MiB, all the memory that the process ever took from the system.
-func BenchmarkVerify(b *testing.B) {
-	const events = 1_000_000
-	file := must(os.Create(filepath.Join(b.TempDir(), "audit.jsonl")))
-	defer file.Close()
-	if err := audit.WriteExport(file, events); err != nil {
-		b.Fatal(err)
-	}
-	b.SetBytes(must(file.Seek(0, io.SeekCurrent)))
-	for b.Loop() {
-		must(file.Seek(0, io.SeekStart))
-		if report := must(audit.Verify(file, audit.Trust{})); report.Size != events {
-			b.Fatalf("verified %d events", report.Size)
-		}
-	}
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	b.ReportMetric(float64(b.N)*events/b.Elapsed().Seconds(), "events/s")
-	b.ReportMetric(float64(memory.Sys)/(1<<20), "peak-MiB")
-}
-
-func BenchmarkSign(b *testing.B) {
-	const events = 100_000
-	for range b.N {
-		b.StopTimer()
-		l := newLedger(b)
-		l.tamper(`RESET session_replication_role; INSERT INTO events (action_id, agent, actor, type, data)
-			SELECT 'act_' || md5(n::text), 'billing-bot', 'ana', 'approved', json_build_object(
-				'digest', 'sha256:' || repeat('0', 64), 'policy', 'default', 'revision', 1, 'state', 'approved', 'verdict', 'review')
-			FROM generate_series(1, %d) n`, events)
-		if err := l.store.Sequence(b.Context()); err != nil {
-			b.Fatal(err)
-		}
-		b.StartTimer()
-		l.seal()
-	}
-	b.ReportMetric(float64(b.N)*events/b.Elapsed().Seconds(), "events/s")
 }

@@ -31,6 +31,9 @@ func Database(url, dataDir string) Check {
 		if found.Schema == found.KnownSchema {
 			findings = append(findings, dispatch(found))
 		}
+		if dataDir != "" {
+			findings = append(findings, auditKey(found.AuditKey, dataDir))
+		}
 		return findings
 	}
 }

@@ -80,11 +80,16 @@ func (d *database) read() ([]prometheus.Metric, error) {
 	if err != nil {
 		return nil, err
 	}
+	lag, err := d.store.SigningLag(ctx)
+	if err != nil {
+		return nil, err
+	}
 	times, err := d.store.DispatchTimes(ctx, quantiles)
 	if err != nil {
 		return nil, err
 	}
 	reading := append(queueGauges(queues), gauge(upDesc, 1), gauge(pausesDesc, float64(len(pauses))),
+		gauge(unsignedDesc, float64(lag.Events)), gauge(lagDesc, lag.Age.Seconds()),
 		prometheus.MustNewConstMetric(eventsDesc, prometheus.CounterValue, float64(logSize)))
 	for i := range times.Delay {
 		percentile := strconv.FormatFloat(100*quantiles[i], 'f', 0, 64)

@@ -27,6 +27,8 @@ type Inspection struct {
 	Schema, KnownSchema int
 	// Pauses and Uncertain are counted only if the schema is the known one.
 	Pauses, Uncertain int
+	// AuditKey is the public key that signs the log. It is empty if nothing was signed, or the schema is another.
+	AuditKey string
 }
 
 // Inspect reads a database in a read-only transaction. It does not migrate.
@@ -70,7 +72,9 @@ func (found *Inspection) read(ctx context.Context, tx pgx.Tx) error {
 	if err != nil || found.Schema != found.KnownSchema {
 		return err
 	}
-	return tx.QueryRow(ctx, `SELECT (SELECT count(*) FROM pauses), count(*) FROM actions WHERE state = 'uncertain'`).Scan(&found.Pauses, &found.Uncertain)
+	return tx.QueryRow(ctx, `
+		SELECT (SELECT count(*) FROM pauses), count(*), coalesce((SELECT public_key FROM audit_head), '')
+		FROM actions WHERE state = 'uncertain'`).Scan(&found.Pauses, &found.Uncertain, &found.AuditKey)
 }
 
 func knownSchema() (latest int) {
