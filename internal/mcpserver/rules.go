@@ -17,6 +17,7 @@ type ruleView struct {
 	Trigger string   `json:"trigger"`
 	Tags    []string `json:"tags,omitempty"`
 	Project string   `json:"project,omitempty"`
+	Score   float64  `json:"score,omitempty"`
 	Body    string   `json:"body,omitempty"`
 }
 
@@ -28,8 +29,8 @@ type ruleAnswer struct {
 	Next      string     `json:"next"`
 }
 
-func viewOfRule(r *rules.Rule, body string) ruleView {
-	return ruleView{r.ID, r.Title, r.Trigger, r.Tags, r.Project, body}
+func viewOfRule(r *rules.Rule, score float64, body string) ruleView {
+	return ruleView{r.ID, r.Title, r.Trigger, r.Tags, r.Project, score, body}
 }
 
 func (c *call) listRules(in input) (*mcp.CallToolResult, error) {
@@ -39,7 +40,7 @@ func (c *call) listRules(in input) (*mcp.CallToolResult, error) {
 	}
 	answer := ruleAnswer{Rules: []ruleView{}, Truncated: listing.Truncated, Next: "Call read_rules with the ids of those whose trigger fits your task."}
 	for _, match := range listing.Matches {
-		answer.Rules = append(answer.Rules, viewOfRule(match.Rule, ""))
+		answer.Rules = append(answer.Rules, viewOfRule(match.Rule, match.Score, ""))
 	}
 	if listing.Truncated {
 		answer.Next += fmt.Sprintf(" These are %d of %d: narrow q, or raise limit.", len(answer.Rules), listing.Total)
@@ -61,7 +62,7 @@ func (c *call) readRules(in input) (*mcp.CallToolResult, error) {
 			answer.LeftOut = append(answer.LeftOut, id)
 		default:
 			size += len(rule.Body)
-			answer.Rules = append(answer.Rules, viewOfRule(rule, rule.Body))
+			answer.Rules = append(answer.Rules, viewOfRule(rule, 0, rule.Body))
 		}
 	}
 	if answer.Missing != nil {

@@ -234,7 +234,7 @@ func TestAProposedRuleCanBeFoundOnceItIsAccepted(t *testing.T) {
 	h.call("list_rules", `{}`).want(t, false, `"rules":[]`)
 	h.Accept(a)
 	(<-answered).want(t, false)
-	listed := h.call("list_rules", `{"q":"shell"}`).want(t, false, "Quote paths")
+	listed := h.call("list_rules", `{"q":"shell"}`).want(t, false, "Quote paths", `"score":0.`)
 	var found struct{ Rules []struct{ ID, Body string } }
 	must(t, json.Unmarshal([]byte(listed.Content[0].Text), &found))
 	h.call("read_rules", `{"ids":["`+found.Rules[0].ID+`","gone"]}`).want(t, false, "Always quote.", `"missing":["gone"]`)
