@@ -117,7 +117,7 @@ func (aristotle) write(r *Rule, kept []field) (*document, error) {
 		intent = "\n  domain: " + scalar(r.Tags[0]) + intent
 	}
 	d.setYAML("intent_tags", intent)
-	d.set("error_summary", r.Source)
+	d.set("error_summary", onOneLine(r.Source))
 	d.set("rule_summary", r.Title)
 	d.setYAML("tags", " []")
 	d.setCommon(r)
@@ -131,6 +131,9 @@ func (aristotle) write(r *Rule, kept []field) (*document, error) {
 	}
 	return d, nil
 }
+
+// onOneLine is for a reflection: when Aristotle rewrites a file it writes line breaks raw, and then cannot read its library.
+func onOneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func (aristotle) inherited(d *document) []field {
 	return d.without(append([]string{

@@ -180,12 +180,16 @@ func itemsOf(sequence *yaml.Node) []string {
 	return items
 }
 
-// list reads [a, b] as well as a, b.
+// list reads [a, b] as well as a, b, and also "['a', 'b']", which is how Aristotle writes a list back.
 func (d *document) list(key string) []string {
 	if node := d.node(key); node.Kind == yaml.SequenceNode {
 		return distinct(itemsOf(node))
 	}
-	return distinct(strings.Split(d.text(key), ","))
+	text := d.text(key)
+	if items := []string(nil); strings.HasPrefix(text, "[") && yaml.Unmarshal([]byte(text), &items) == nil {
+		return distinct(items)
+	}
+	return distinct(strings.Split(text, ","))
 }
 
 // distinct trims the words, and drops empty and repeated ones.
@@ -202,10 +206,15 @@ func distinct(words []string) []string {
 func (d *document) time(key string) time.Time {
 	var at time.Time
 	node := yaml.Node{Kind: yaml.ScalarNode, Value: d.text(key)}
-	if node.Decode(&at) != nil {
-		at, _ = time.Parse(time.RFC3339, strings.Replace(node.Value, " ", "T", 1))
+	if node.Decode(&at) == nil {
+		return at
 	}
-	return at
+	for _, spelling := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if at, err := time.Parse(spelling, strings.Replace(node.Value, " ", "T", 1)); err == nil {
+			return at
+		}
+	}
+	return time.Time{}
 }
 
 // heading is the text of the body's first line, if that is a heading.

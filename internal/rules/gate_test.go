@@ -269,11 +269,11 @@ func TestAnAristotleLibraryIsReadAndWrittenInPlace(t *testing.T) {
 		t.Fatalf("got %+v, %v", list, err)
 	}
 
-	added := l.complete(l.propose("Look methods up", "replaces", "rec_1700000000000", "project", list.Rules[0].Project))
+	added := l.complete(l.propose("Look methods up", "replaces", "rec_1700000000000", "project", list.Rules[0].Project, "source", "Once.\n\nTwice."))
 	if matched, _ := filepath.Match("projects/4f8cd5a6/????-??-??_*.md", added.File); !matched || !strings.HasPrefix(added.ID, "rec_") {
 		t.Errorf("added %+v", added)
 	}
-	wantIn(t, dir.Read(added.File), "status: verified", "verified_by: reviewer", "category: HALLUCINATION", "confidence: 0.9", "success_rate: 0.75")
+	wantIn(t, dir.Read(added.File), "status: verified", "verified_by: reviewer", "category: HALLUCINATION", "confidence: 0.9", "success_rate: 0.75", "error_summary: Once. Twice.")
 	wantIn(t, dir.Read("rejected/projects/4f8cd5a6/2026-01-02_hallucination_1.md"), "status: rejected", "rejected_at:", "success_rate: 0.75", "Read the source")
 	dir.Want("3", "rev-list", "--count", "HEAD")
 	dir.WantSound("?? user/2026-01-03_rule.md")

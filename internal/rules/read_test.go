@@ -37,6 +37,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"tags as lines":      swap(" [git, ci]", "\n- git\n- ci"),
 		"tags with tabs":     swap(" [git, ci]", "\n\t- git\n\t- ci"),
 		"tags with commas":   swap("[git, ci]", "git, ci"),
+		"tags in quotes":     swap("[git, ci]", `"['git', 'ci']"`),
 		"id from the name":   swap("id: one\n", ""),
 		"no last line end":   strings.TrimSpace(cleanFile),
 	} {
@@ -44,6 +45,15 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		want := &Rule{Title: "Git: 先に pull", Trigger: "When a push fails", Tags: []string{"git", "ci"}, Body: "Pull first.\n\n---\nThen push."}
 		if err != nil || r.ID != "one" || !r.saysTheSame(want) {
 			t.Errorf("%s: got %+v, %v", name, r, err)
+		}
+	}
+}
+
+func TestATimeIsReadInItsUsualSpellings(t *testing.T) {
+	for _, spelling := range []string{"2026-03-14T09:30:00Z", `"2026-03-14 10:30:00+01:00"`, "2026-03-14T10:30:00+0100", "2026-03-14 09:30:00"} {
+		r, err := readRule(plain{}, "one.md", []byte(ruleFile("A", "B", "C", "accepted_at: "+spelling)))
+		if err != nil || !r.AcceptedAt.Equal(time.Date(2026, 3, 14, 9, 30, 0, 0, time.UTC)) {
+			t.Errorf("%s: got %+v, %v", spelling, r, err)
 		}
 	}
 }
@@ -106,6 +116,9 @@ func TestAnyTextComesBackAsItWasAndStaysInTheLibrary(t *testing.T) {
 			in.name(r, 0)
 			d, _ := in.write(r, nil)
 			got, err := readRule(in, r.Path, d.bytes())
+			if in == (aristotle{}) {
+				r.Source = onOneLine(r.Source)
+			}
 			if err != nil || got.ID != r.ID || got.Source != r.Source || !got.saysTheSame(r) {
 				t.Fatalf("wrote %+v as\n%s\nand read %+v, %v", r, d.bytes(), got, err)
 			}
