@@ -8,6 +8,8 @@ type Outcome struct {
 	State       State
 	Approved    bool // it has had its yes
 	Edited      bool
+	Repeat      bool
+	Reviews     []string // the review policies that matched; read only if a person decided
 	At          time.Time
 	Decisions   []Decision
 }

@@ -9,12 +9,12 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/app/apptest"
 	"github.com/yesonce/yesonce/internal/auth/oidctest"
-	"github.com/yesonce/yesonce/internal/inbox/browsertest"
 	"github.com/yesonce/yesonce/web"
 )
 
 func TestBrowserAdminAddsAPersonAndRevokingEndsTheirOpenPage(t *testing.T) {
-	g, browser := apptest.Start(t, ""), browsertest.Start(t)
+	browser := sharedBrowser(t)
+	g := apptest.Start(t, "")
 	g.Token("billing-bot", action.RoleAgent)
 	g.Token(strings.Repeat("long", 20)+"@example.com", action.RoleAuditor, "compliance")
 	admin, ana := browser.Person(), browser.Person()
@@ -51,6 +51,7 @@ func TestBrowserAdminAddsAPersonAndRevokingEndsTheirOpenPage(t *testing.T) {
 }
 
 func TestBrowserSignsInThroughTheProviderAndOut(t *testing.T) {
+	browser := sharedBrowser(t)
 	provider := oidctest.Start(t)
 	// Under this name the gate is another site than the provider, as it is in real use.
 	g := apptest.Start(t, "")
@@ -58,7 +59,7 @@ func TestBrowserSignsInThroughTheProviderAndOut(t *testing.T) {
 	if err := g.Reload(oidcSection(provider) + "public_url: " + site); err != nil {
 		t.Fatal(err)
 	}
-	tab := browsertest.Start(t).Person()
+	tab := browser.Person()
 	tab.Open(site + "/history")
 	provider.QueueUser(oidctest.User("2", "bo@example.com", "sales"))
 	tab.Click(`a[href^="/login/oidc"]`)

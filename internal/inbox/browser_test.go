@@ -22,9 +22,18 @@ type browserSite struct {
 	browser *browsertest.Browser
 }
 
+// sharedBrowser makes the test parallel. It takes the browser first, which keeps one Chromium up for all such tests.
+func sharedBrowser(t *testing.T) *browsertest.Browser {
+	t.Helper()
+	browser := browsertest.Start(t)
+	t.Parallel()
+	return browser
+}
+
 func newBrowserSite(t *testing.T) browserSite {
 	t.Helper()
-	return browserSite{newSite(t), browsertest.Start(t)}
+	browser := sharedBrowser(t)
+	return browserSite{newSite(t), browser}
 }
 
 func (s browserSite) open(name string, role action.Role) *browsertest.Tab {

@@ -28,10 +28,34 @@ type Insight struct {
 	MedianWait, SlowWait time.Duration
 	// Suggestion is a policy that could replace the clicks, for a tool that is routine.
 	Suggestion string
+	// Repeats and Reviews would go to people in spite of it: accepted repeats, and the review policies that matched.
+	Repeats int
+	Reviews []string
 }
 
 // Decided is the number of actions that a person accepted or rejected.
 func (i Insight) Decided() int { return i.Accepted + i.Rejected }
+
+func (i Insight) routine() bool {
+	return i.Accepted >= routineDecisions && i.Rejected+i.Edited == 0 && i.SlowWait <= routineWithin
+}
+
+// takenOver reports whether policy has been allowing the tool since people last had to decide on it.
+func takenOver(outcomes []action.Outcome) bool {
+	var lastDecided time.Time
+	for _, o := range outcomes {
+		if len(o.Decisions) > 0 && o.At.After(lastDecided) {
+			lastDecided = o.At
+		}
+	}
+	allowedSince := 0
+	for _, o := range outcomes {
+		if o.Approved && o.At.After(lastDecided) {
+			allowedSince++
+		}
+	}
+	return allowedSince >= routineDecisions
+}
 
 // Insights sums up outcomes for each tool, the busiest first. mayAllow says whether a policy could allow the tool at all.
 func Insights(outcomes []action.Outcome, mayAllow func(tool string) bool) []Insight {
@@ -42,7 +66,7 @@ func Insights(outcomes []action.Outcome, mayAllow func(tool string) bool) []Insi
 	var insights []Insight
 	for tool, outcomes := range byTool {
 		insight := sumUp(tool, outcomes)
-		if insight.Accepted >= routineDecisions && insight.Rejected+insight.Edited == 0 && insight.SlowWait <= routineWithin && mayAllow(tool) {
+		if insight.routine() && mayAllow(tool) && !takenOver(outcomes) {
 			insight.Suggestion = suggest(tool, outcomes)
 		}
 		insights = append(insights, insight)
@@ -67,6 +91,10 @@ func sumUp(tool string, outcomes []action.Outcome) Insight {
 			insight.Rejected++
 		case first >= 0:
 			insight.Accepted++
+			if o.Repeat {
+				insight.Repeats++
+			}
+			insight.Reviews = append(insight.Reviews, o.Reviews...)
 		case o.Approved:
 			insight.Allowed++
 		case o.State == action.Rejected:
@@ -75,6 +103,8 @@ func sumUp(tool string, outcomes []action.Outcome) Insight {
 			insight.Expired++
 		}
 	}
+	slices.Sort(insight.Reviews)
+	insight.Reviews = slices.Compact(insight.Reviews)
 	if slices.Sort(waits); len(waits) > 0 {
 		insight.MedianWait, insight.SlowWait = waits[len(waits)/2], waits[len(waits)*9/10]
 	}

@@ -179,3 +179,23 @@ func TestOnlyAToolThatIsAlwaysAcceptedFastGetsASuggestion(t *testing.T) {
 		}
 	}
 }
+
+func TestASuggestionGoesOnceAPolicyHasTakenOver(t *testing.T) {
+	var outcomes []action.Outcome
+	add := func(n int, decisions ...action.Decision) (suggestion string) {
+		for range n {
+			outcomes = append(outcomes, action.Outcome{Tool: "restart", Approved: true, At: time.Unix(int64(len(outcomes)), 0), Decisions: decisions})
+		}
+		return Insights(outcomes, func(string) bool { return true })[0].Suggestion
+	}
+	accept := action.Decision{Decision: action.Accept}
+	if add(5, accept) == "" || add(4) == "" {
+		t.Error("there is no suggestion while people still decide")
+	}
+	if got := add(1); got != "" {
+		t.Error("it outlasts the clicks:", got)
+	}
+	if add(1, accept) == "" {
+		t.Error("it did not come back with the clicks")
+	}
+}

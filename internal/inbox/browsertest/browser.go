@@ -25,14 +25,40 @@ import (
 // patience is generous, because the machine may be busy.
 const patience = 60 * time.Second
 
-// Browser is one Chromium, which ends with the test.
+// Browser is a test's use of Chromium.
 type Browser struct {
 	t   testing.TB
 	ctx context.Context
 }
 
-// Start runs the Chromium that it finds on PATH.
+// running is the one Chromium, which ends with the last test that uses it.
+var running struct {
+	sync.Mutex
+	users int
+	ctx   context.Context
+	stop  func()
+}
+
+// Start runs the Chromium that it finds on PATH, unless another test has it running.
 func Start(t testing.TB) *Browser {
+	t.Helper()
+	running.Lock()
+	defer running.Unlock()
+	if running.users == 0 {
+		running.ctx, running.stop = launch(t)
+	}
+	running.users++
+	t.Cleanup(func() {
+		running.Lock()
+		defer running.Unlock()
+		if running.users--; running.users == 0 {
+			running.stop()
+		}
+	})
+	return &Browser{t: t, ctx: running.ctx}
+}
+
+func launch(t testing.TB) (ctx context.Context, stop func()) {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
@@ -40,25 +66,27 @@ func Start(t testing.TB) *Browser {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // as root it will not start with one
 	)
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, stop := chromedp.NewContext(allocator)
-	t.Cleanup(func() {
-		stop()
+	ctx, stopBrowser := chromedp.NewContext(allocator)
+	stop = func() {
+		stopBrowser()
 		stopAllocator()
-	})
+	}
 	if err := chromedp.Do(ctx); err != nil {
+		stop()
 		t.Fatalf("start Chromium: %v", err)
 	}
-	return &Browser{t: t, ctx: ctx}
+	return ctx, stop
 }
 
+// findChromium prefers the headless shell, which has the same engine and builds no window around each tab.
 func findChromium(t testing.TB) string {
 	t.Helper()
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	for _, name := range []string{"chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
 	}
-	t.Fatal("The browser tests need chromium on PATH.")
+	t.Fatal("The browser tests need chromium-headless-shell or chromium on PATH.")
 	return ""
 }
 
