@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/store"
@@ -35,13 +36,13 @@ const (
 // Operator is whoever runs a command against the database, and so could change it anyway.
 var Operator = action.Principal{Name: action.ActorOperator, Role: action.RoleAdmin}
 
-// Service answers who someone is, and changes who has access. It caches no credential, so that a revoke holds
-// in every process as soon as it commits.
+// Service answers who someone is, and changes who has access. A revoke holds in every process by the time it returns.
 type Service struct {
 	store      *store.Store
 	log        *slog.Logger
 	failures   *failureLimit
 	tokenReads sharedReads
+	recent     recentTokens
 	provider   atomic.Pointer[Provider]
 }
 
@@ -56,8 +57,14 @@ func New(st *store.Store, log *slog.Logger) *Service {
 // Authenticate returns the holder of a bearer token.
 func (s *Service) Authenticate(ctx context.Context, token string) (action.Principal, error) {
 	hash := secret(token).hash()
+	if m := s.recent.get(string(hash)); m != nil {
+		return m.Principal, nil
+	}
 	m, err := s.tokenReads.read(ctx, string(hash), func(ctx context.Context) (*store.Member, error) {
-		return s.store.Holder(ctx, store.KindToken, hash)
+		asked := time.Now()
+		m, err := s.store.Holder(ctx, store.KindToken, hash)
+		s.recent.put(string(hash), m, asked)
+		return m, err
 	})
 	if err != nil {
 		return action.Principal{}, err
@@ -113,8 +120,10 @@ func (c *change) record(kind action.EventType, data action.Data) {
 }
 
 func (s *Service) change(ctx context.Context, actor string, apply func(*change) error) error {
+	c := &change{actor: actor}
+	defer func() { outlastRecentTokens(c.events) }()
 	return s.store.ChangeAccess(ctx, func(tx store.AccessTx) ([]action.Event, error) {
-		c := &change{AccessTx: tx, actor: actor}
+		c.AccessTx = tx
 		err := apply(c)
 		return c.events, err
 	})

@@ -14,7 +14,7 @@ import (
 const sharedPatience = 500 * time.Millisecond
 
 // sharedReads lets concurrent requests with one token share a query. A request takes only the answer of a query
-// that began after it arrived, so, unlike a cache, it never sees a token that was revoked before that.
+// that began after it arrived, so it never sees a token that was revoked before that.
 type sharedReads struct {
 	flights singleflight.Group
 	ticks   atomic.Int64
