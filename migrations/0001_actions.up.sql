@@ -69,6 +69,7 @@ CREATE TABLE revisions (
     preview_text  bytea NOT NULL,
     details       json NOT NULL,
     search        text COLLATE "C" NOT NULL,
+    words         text COLLATE "C" NOT NULL, -- those of search, each once, with spaces between
     PRIMARY KEY (action_id, number)
 );
 
@@ -77,12 +78,7 @@ CREATE INDEX revisions_agent ON revisions (agent, action_id);
 CREATE INDEX revisions_tool ON revisions (tool, action_id);
 CREATE INDEX revisions_target ON revisions (target, action_id) WHERE target <> '';
 
--- Splits at white space and ASCII punctuation, and keeps each word short enough for an index.
-CREATE FUNCTION search_words(search text) RETURNS text[] LANGUAGE sql IMMUTABLE PARALLEL SAFE COST 100 AS $$
-    SELECT array_remove(string_to_array(translate(search, E'\n\t!"#$%&''()*+,-./:;<=>?@[\\]^_`{|}~', repeat(' ', 34)), ' '), '')::varchar(64)[]::text[]
-$$;
-
-CREATE INDEX revisions_words ON revisions USING gin ((search_words(search) COLLATE "C")) WITH (gin_pending_list_limit = 512);
+CREATE INDEX revisions_words ON revisions USING gin (string_to_array(words, ' ')) WITH (gin_pending_list_limit = 512);
 
 -- The exact output, when the excerpt in actions.result is not.
 CREATE TABLE outputs (
@@ -232,7 +228,8 @@ CREATE INDEX events_action ON events (action_id) WHERE action_id IS NOT NULL;
 -- Ids commit out of order, so a reader that followed them would skip events. Each event waits in the
 -- backlog until sequence_events gives it the next position in the log, which has no gaps.
 CREATE TABLE event_backlog (
-    event_id bigint PRIMARY KEY
+    first_id  bigint PRIMARY KEY,
+    event_ids bigint[] NOT NULL -- those that one statement added
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000, vacuum_truncate = false);
 
 CREATE TABLE event_log (
@@ -242,30 +239,32 @@ CREATE TABLE event_log (
 
 CREATE FUNCTION queue_events() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO event_backlog SELECT id FROM added;
+    INSERT INTO event_backlog SELECT min(id), array_agg(id) FROM added HAVING count(*) > 0;
     RETURN NULL;
 END $$;
 
 CREATE TRIGGER queue_events AFTER INSERT ON events REFERENCING NEW TABLE AS added
     FOR EACH STATEMENT EXECUTE FUNCTION queue_events();
 
--- Returns how many events it numbered. The lock lasts for this one statement, and no request takes it to write.
-CREATE FUNCTION sequence_events(most integer) RETURNS integer LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+-- Takes up to most rows of the backlog, and returns how many events it numbered.
+-- The lock lasts for this one statement, and no request takes it to write.
+CREATE FUNCTION sequence_events(most integer) RETURNS integer LANGUAGE plpgsql
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     first_free bigint;
     numbered   integer;
 BEGIN
-    IF NOT EXISTS (SELECT FROM event_backlog ORDER BY event_id) THEN
+    IF NOT EXISTS (SELECT FROM event_backlog ORDER BY first_id OFFSET 0) THEN
         RETURN 0;
     END IF;
     PERFORM pg_advisory_xact_lock(hashtext('yesonce sequencer'), 0);
     SELECT coalesce(max(position) + 1, 0) INTO first_free FROM event_log;
     WITH taken AS (
         DELETE FROM event_backlog
-        WHERE ctid = ANY (ARRAY(SELECT ctid FROM event_backlog ORDER BY event_id LIMIT most))
-        RETURNING event_id
+        WHERE ctid = ANY (ARRAY(SELECT ctid FROM event_backlog ORDER BY first_id LIMIT most))
+        RETURNING event_ids
     )
-    INSERT INTO event_log SELECT first_free + row_number() OVER (ORDER BY event_id) - 1, event_id FROM taken;
+    INSERT INTO event_log SELECT first_free + row_number() OVER (ORDER BY event_id) - 1, event_id FROM taken, unnest(event_ids) event_id;
     GET DIAGNOSTICS numbered = ROW_COUNT;
     IF numbered > 0 THEN
         PERFORM pg_notify('yesonce', '');

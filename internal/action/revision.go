@@ -34,6 +34,8 @@ type Revision struct {
 	Lifetime  time.Duration `json:"lifetime"` // how long it may wait for a yes, and again for its start
 
 	Ruling Ruling `json:"ruling"`
+	// RuledUnder identifies the settings that gave the ruling, for as long as the revision stays in memory.
+	RuledUnder any `json:"-"`
 	// NeedsPerson says why no policy may allow this revision, if none may.
 	NeedsPerson string  `json:"needs_person,omitempty"`
 	Repeat      *Repeat `json:"-"`

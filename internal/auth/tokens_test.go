@@ -75,8 +75,10 @@ func TestRevokingEndsEverythingInEveryProcessAndNothingRevives(t *testing.T) {
 		f.refused(errorOf(other.SignInWithLink(ctx, code, address)), action.CodeUnauthenticated, "")
 	}
 	f.ok(errorOf(other.Lookup(ctx, "ana")))
+	f.ok(errorOf(other.Authenticate(ctx, token))) // which that process now remembers
 
 	f.ok(f.Revoke(ctx, auth.Operator, "ana"))
+	allDead()
 	f.ok(f.Revoke(ctx, auth.Operator, "ana"))
 	f.recorded(1, "name_revoked")
 	allDead()

@@ -103,7 +103,7 @@ var copyAction = []string{
 	`SELECT pg_temp.copy('actions', ENDED, jsonb_build_object('id', 'pg_temp.old_id(n)', 'key', $$convert_to('old-' || n, 'UTF8')$$))`,
 	`SELECT pg_temp.copy('revisions', ENDED, jsonb_build_object('action_id', 'pg_temp.old_id(n)',
 		'fingerprint', $$'sha256:' || encode(sha256(int4send(n)), 'hex')$$,
-		'search', $$regexp_replace(search, 'ch_[0-9]+', 'ch_old' || n || 'x', 'g')$$))`,
+		'search', $$regexp_replace(search, 'ch_[0-9]+', 'ch_old' || n || 'x', 'g')$$, 'words', $$words || ' old' || n || 'x'$$))`,
 	`SELECT pg_temp.copy('events', ENDED, jsonb_build_object('action_id', 'pg_temp.old_id(n)'))`,
 }
 

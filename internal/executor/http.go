@@ -68,6 +68,15 @@ func (h *HTTP) Send(ctx context.Context, call Call) Outcome {
 	return Outcome{Verdict: TryAgain, Detail: fmt.Sprintf("Nothing was sent, since there was no connection: %s.", cause(ctx, err))}
 }
 
+// readSize spares the usual short answer a large buffer.
+func readSize(response *http.Response) int64 {
+	const most = 32 << 10
+	if response.ContentLength < 0 {
+		return most
+	}
+	return min(response.ContentLength+1, most)
+}
+
 func (h *HTTP) read(ctx context.Context, response *http.Response) Outcome {
 	var (
 		body capture
@@ -75,7 +84,7 @@ func (h *HTTP) read(ctx context.Context, response *http.Response) Outcome {
 	)
 	status := response.StatusCode
 	if status != http.StatusSwitchingProtocols { // whose body is the bare connection, beyond the reach of ctx
-		_, err = io.Copy(&body, response.Body)
+		_, err = io.CopyBuffer(&body, response.Body, make([]byte, readSize(response)))
 	}
 	out := body.outcome(err != nil)
 	if err != nil {

@@ -62,6 +62,7 @@ func expandHas(factory cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.E
 type Program struct {
 	source  string
 	program cel.Program
+	loops   bool // only a loop can be interrupted
 }
 
 // Condition compiles an expression that must be true or false.
@@ -85,7 +86,8 @@ func (e *Env) compile(source string, condition bool) (*Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bad expression `%s`: %w", source, err)
 	}
-	return &Program{source: source, program: program}, nil
+	loops := ast.MatchDescendants(ast.NavigateAST(tree.NativeRep()), ast.KindMatcher(ast.ComprehensionKind))
+	return &Program{source: source, program: program, loops: len(loops) > 0}, nil
 }
 
 // Vars holds the variables' values: what JSON returns, plain Go values, and map[string]any or []any of those.
@@ -123,15 +125,33 @@ func (p *Program) JSON(vars Vars) ([]byte, error) {
 }
 
 func (p *Program) eval(reader *reader, vars Vars) (ref.Val, error) {
-	lazy := make(map[string]any, len(vars))
-	for name, value := range vars {
-		lazy[name] = func() ref.Val { return reader.NativeToValue(value) }
+	var value ref.Val
+	var err error
+	if p.loops {
+		ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
+		defer cancel()
+		value, _, err = p.program.ContextEval(ctx, &scope{reader, vars})
+	} else {
+		value, _, err = p.program.Eval(&scope{reader, vars})
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
-	defer cancel()
-	value, _, err := p.program.ContextEval(ctx, lazy)
 	if reader.err != nil {
 		return nil, reader.err
 	}
 	return value, err
 }
+
+// scope converts a variable only if the expression reads it.
+type scope struct {
+	reader *reader
+	vars   Vars
+}
+
+func (s *scope) ResolveName(name string) (any, bool) {
+	value, declared := s.vars[name]
+	if !declared {
+		return nil, false
+	}
+	return s.reader.NativeToValue(value), true
+}
+
+func (*scope) Parent() cel.Activation { return nil }

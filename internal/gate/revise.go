@@ -135,7 +135,8 @@ func (g *Gate) revise(ctx context.Context, t *tool.Tool, a *action.Action, r act
 // judged returns r with its place among its twins, and policy's ruling on it.
 func (g *Gate) judged(t *tool.Tool, a *action.Action, r action.Revision, twins store.Twins) action.Revision {
 	r.Twin, r.Repeat = twins.Count+1, twins.Repeat
-	r.Ruling, r.NeedsPerson = g.judge(a, &r), needsPerson(t, a, &r, twins)
+	settings := g.settings.Load()
+	r.Ruling, r.RuledUnder, r.NeedsPerson = settings.Policy.Judge(a.Question(&r)), settings, needsPerson(t, a, &r, twins)
 	if r.NeedsPerson != "" {
 		r.Ruling = r.Ruling.Held(r.NeedsPerson)
 	} else if a.OverLimit != "" {
@@ -144,8 +145,12 @@ func (g *Gate) judged(t *tool.Tool, a *action.Action, r action.Revision, twins s
 	return r
 }
 
-func (g *Gate) judge(a *action.Action, r *action.Revision) action.Ruling {
-	return g.Settings().Policy.Judge(a.Question(r))
+// denial applies today's policies to an approved action. The same policies would only say the same again.
+func (g *Gate) denial(a *action.Action) (ruling action.Ruling, denied bool) {
+	if settings := g.settings.Load(); a.Revision.RuledUnder != settings {
+		ruling = settings.Policy.Judge(a.Question(&a.Revision))
+	}
+	return ruling, ruling.Verdict == action.Deny
 }
 
 // needsPerson says why no policy may allow r, or "" if one may.

@@ -25,7 +25,10 @@ func (g *Gate) saveStarted(ctx context.Context, a *action.Action, write func(con
 		return false, nil
 	}
 	t, err := g.toolOf(a)
-	if err != nil || t.HasPreview || t.Settings != a.Revision.Settings || g.judge(a, &a.Revision).Verdict == action.Deny {
+	if err != nil || t.HasPreview || t.Settings != a.Revision.Settings {
+		return false, nil
+	}
+	if _, denied := g.denial(a); denied {
 		return false, nil
 	}
 	lease, proceed, ok := g.starter.Admit(a)
@@ -64,7 +67,7 @@ type freshLook struct {
 // If one fails, it leaves the action rejected, failed, pending again, or put off.
 func (g *Gate) clearToStart(ctx context.Context, t *tool.Tool, a *action.Action, look freshLook) (bool, error) {
 	accepted := &a.Revision
-	if ruling := g.judge(a, accepted); ruling.Verdict == action.Deny {
+	if ruling, denied := g.denial(a); denied {
 		deny(a, ruling)
 		return false, nil
 	}

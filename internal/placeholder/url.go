@@ -15,7 +15,7 @@ var (
 	pastHost = regexp.MustCompile(`^(?i:https?://[^/?#]+|\$[^/?#]*(?://[^/?#]+)?)(?:/$|/[^/]|[?#])`)
 	// unsafeInURL matches what an address cannot hold as it is. If one such character were left, net/url would
 	// encode the whole path afresh, and turn an argument's %2F back into a slash.
-	unsafeInURL = regexp.MustCompile(`%[0-9A-Fa-f]{2}|[^A-Za-z0-9\-._~:/?#\[\]@!$&'()*+,;=]`)
+	unsafeInURL = regexp.MustCompile(`%[0-9A-Fa-f]{2}|[^` + regexp.QuoteMeta(safeInURL) + `]`)
 )
 
 // ParseURL reads the template of an http or https address.
@@ -47,6 +47,9 @@ func ParseURL(text string) (*URL, error) {
 	}
 	return &URL{t}, nil
 }
+
+// The dash is last, where it makes no range in a character class.
+const safeInURL = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._~:/?#[]@!$&'()*+,;=-"
 
 func parseAddress(text string) (*url.URL, bool) {
 	address, err := url.Parse(text)
@@ -123,6 +126,9 @@ func checkSegment(address string, end int, h *hole) error {
 func escapeAll(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 
 func escapeUnsafe(text string) string {
+	if strings.Trim(text, safeInURL) == "" {
+		return text
+	}
 	return unsafeInURL.ReplaceAllStringFunc(text, func(match string) string {
 		if len(match) > 1 && match[0] == '%' {
 			return match

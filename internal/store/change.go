@@ -130,9 +130,11 @@ func (st *statement) addInsertion(set []*change, ids string) {
 		times(set, func(c *change) time.Time { return c.CreatedAt }),
 		integers(set, func(c *change) *int { return c.slot }))
 	st.addState(set)
+	// The order leaves the planner one index to choose from, however few rows it believes there are.
+	const bySlot = ` ORDER BY agent, slot OFFSET 0)`
 	open := `EXISTS (SELECT FROM actions WHERE agent = ` + agent + ` AND state IN ('draft', 'pending') AND `
 	st.add(` FROM generate_subscripts(` + ids + `, 1) n
-		WHERE (` + slots + ` = 0 OR NOT ` + open + `slot >= ` + slots + ` OFFSET 0) AND NOT ` + open + `slot IS NULL OFFSET 0))`)
+		WHERE (` + slots + ` = 0 OR NOT ` + open + `slot >= ` + slots + bySlot + ` AND NOT ` + open + `slot IS NULL` + bySlot + `)`)
 	st.addGuards(set, ids)
 	st.add(` ON CONFLICT DO NOTHING` + returnChanged)
 }

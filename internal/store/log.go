@@ -8,7 +8,7 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 )
 
-const sequencedAtOnce = 10_000
+const sequencedAtOnce = 2_000
 
 // Sequence gives every event that has committed its position in the log. Any process may call it at any time.
 func (s *Store) Sequence(ctx context.Context) error {

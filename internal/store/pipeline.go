@@ -140,7 +140,8 @@ func (p *pipeline) send(group []*change) error {
 // plans a statement with arrays anew each time, and keeps scanning a table that was small when it last looked.
 func byIndex() *pgx.Batch {
 	var batch pgx.Batch
-	batch.Queue(`SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`)
+	batch.Queue(`SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true),
+		set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true)`)
 	return &batch
 }
 

@@ -12,9 +12,13 @@ import (
 
 // addRevisions writes each change's current revision. Only a draft's is ever written twice.
 func (st *statement) addRevisions(set []*change) {
-	const columns = `target, fingerprint, twin, repeat_of, args, masked_args, summary, agent_summary, plan, preview, preview_text, details, search`
+	const columns = `target, fingerprint, twin, repeat_of, args, masked_args, summary, agent_summary, plan, preview, preview_text, details, search, words`
+	searched := each(set, func(c *change) string {
+		r := &c.Revision
+		return searchText(c.Key, c.Agent, c.Tool, r.Target, r.Summary, r.AgentSummary, c.Reason, string(head(r.ShownArgs())))
+	})
 	st.add(`, revised AS (INSERT INTO revisions (action_id, agent, tool, number, `+columns+`)
-		SELECT id, agent, tool, revision, ?, ?, nullif(?, 0), nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ? FROM applied`,
+		SELECT id, agent, tool, revision, ?, ?, nullif(?, 0), nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM applied`,
 		texts(set, func(c *change) string { return c.Revision.Target }),
 		texts(set, func(c *change) string { return c.Revision.Fingerprint }),
 		integers(set, func(c *change) int64 { return c.Revision.Twin }),
@@ -27,10 +31,7 @@ func (st *statement) addRevisions(set []*change) {
 		documents(set, func(c *change) []byte { return encode(withoutText(c.Revision.Preview)) }),
 		binaries(set, func(c *change) []byte { return []byte(previewText(&c.Revision)) }),
 		documents(set, func(c *change) []byte { return encode(&c.Revision) }),
-		texts(set, func(c *change) string {
-			r := &c.Revision
-			return searchText(c.Key, c.Agent, c.Tool, r.Target, r.Summary, r.AgentSummary, c.Reason, string(head(r.ShownArgs())))
-		}))
+		column{searched, "text[]"}, texts(searched, wordsOf))
 	if set[0].redrafted {
 		st.add(` ON CONFLICT (action_id, number) DO UPDATE SET (` + columns + `) = (excluded.` + strings.ReplaceAll(columns, ", ", ", excluded.") + `)`)
 	}
@@ -50,10 +51,11 @@ func withoutText(preview *action.Preview) *action.Preview {
 }
 
 func (st *statement) addErasure(a *action.Action) {
+	searched := searchText(a.Key, a.Agent, a.Tool, a.Revision.Target, a.Reason)
 	st.add(`, dropped AS (DELETE FROM outputs WHERE action_id = (SELECT id FROM changed)),
 		blanked AS (UPDATE revisions SET args = '{}', masked_args = NULL, summary = ?, agent_summary = '', plan = '',
-			preview = NULL, preview_text = '', search = ? WHERE action_id = (SELECT id FROM changed))`,
-		a.Revision.Summary, searchText(a.Key, a.Agent, a.Tool, a.Revision.Target, a.Reason))
+			preview = NULL, preview_text = '', search = ?, words = ? WHERE action_id = (SELECT id FROM changed))`,
+		a.Revision.Summary, searched, wordsOf(searched))
 }
 
 // The columns that revisionRow scans, whole or without the large ones. They need actions a and revisions r, joined by withRepeat.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
@@ -17,6 +19,7 @@ const (
 	// scannedActions is how many of the newest actions a search reads one by one, and so finds any part of a word in.
 	// Older ones are found by whole words, through an index, which keeps a search quick at any size of history.
 	scannedActions = 20_000
+	longestWord    = 128
 )
 
 func head[T ~string | ~[]byte](text T) T { return text[:min(len(text), searchedBytes)] }
@@ -26,6 +29,18 @@ func searchText(parts ...string) string {
 		parts[i] = head(part)
 	}
 	return strings.ToLower(plainText(strings.Join(parts, "\n")))
+}
+
+// wordsOf splits at white space and ASCII punctuation, and keeps each word short enough for an index.
+func wordsOf(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return r < utf8.RuneSelf && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	for i, word := range words {
+		if len(word) > longestWord {
+			words[i] = strings.ToValidUTF8(word[:longestWord], "")
+		}
+	}
+	slices.Sort(words)
+	return strings.Join(slices.Compact(words), " ")
 }
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
@@ -52,7 +67,7 @@ func (s *Store) search(ctx context.Context, f action.Filter) ([]choice, error) {
 	newer.add(` AND a.id > ? AND r.action_id > ?`, horizon, horizon)
 	older.add(` AND a.id <= ? AND r.action_id <= ?`, horizon, horizon)
 	if !slices.ContainsFunc(strings.Fields(f.Query), action.ValidID) {
-		older.add(` AND search_words(r.search) COLLATE "C" @> search_words(?)`, searchText(f.Query))
+		older.add(` AND string_to_array(r.words, ' ') @> string_to_array(?, ' ')`, wordsOf(searchText(f.Query)))
 	}
 	parts := []*statement{newer, older}
 	if f.OldestFirst {
