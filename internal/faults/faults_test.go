@@ -18,7 +18,8 @@ var (
 
 func TestPromisesHoldThroughFaults(t *testing.T) {
 	p := plan{seed: *seed, agents: 48, intents: *actions, faults: *faults, tools: everyTool, deck: everyFault(), settling: settling}
-	c := check(startRig(t, startPostgres(t), bintest.Path(t)).run(p))
+	r := startRig(t, startPostgres(t), bintest.Path(t))
+	c := check(r.run(p))
 	fmt.Println(c.summary(p))
 	if len(c.violations) > 0 {
 		t.Error("\n" + c.report())
@@ -36,4 +37,5 @@ func TestPromisesHoldThroughFaults(t *testing.T) {
 			t.Errorf("no action of the tool %s succeeded by itself", tool)
 		}
 	}
+	fmt.Println(r.shell.Output("audit", "verify", "--database-url", databaseURL(r.postgres.Addr, r.database)))
 }

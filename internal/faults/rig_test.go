@@ -43,6 +43,7 @@ type rig struct {
 	// The gate's database and the sql target's.
 	database, targetDatabase string
 
+	shell      *bintest.Shell
 	nodes      []*node
 	world      *world
 	traps      *traps
@@ -73,6 +74,7 @@ func startRig(t *testing.T, postgres *pgtest.Server, binary string) *rig {
 	r.execute("yesonce", "CREATE DATABASE "+r.database, "CREATE DATABASE "+r.targetDatabase)
 	r.execute(r.targetDatabase, targetSchema)
 	shell := bintest.NewShell(t)
+	r.shell = shell
 	for name, role := range roles {
 		r.tokens[name] = shell.Output("token", "create", name, "--role", role, "--database-url", databaseURL(postgres.Addr, r.database))
 	}
