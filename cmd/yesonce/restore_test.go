@@ -109,6 +109,7 @@ func TestARestoredBackupRepeatsNothingThatRanAfterIt(t *testing.T) {
 	in.mustSucceed(in.as(in.admin).Resume(ctx, ""))
 	in.wantSuccess(undecided)
 	in.wantEffects(4)
+	in.Output("audit", "verify")
 }
 
 func TestMovingToOnesOwnPostgresKeepsKeysTokensAndOpenActions(t *testing.T) {
@@ -141,5 +142,6 @@ func TestMovingToOnesOwnPostgresKeepsKeysTokensAndOpenActions(t *testing.T) {
 	}
 	in.wantSuccess(in.accept(open))
 	in.wantEffects(2)
+	in.Output("audit", "verify")
 	wantPostgresStopped(t, filepath.Join(in.Dir, "data"))
 }

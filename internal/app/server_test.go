@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -89,6 +90,17 @@ tools:
 	}
 	if problems, err := promlint.New(strings.NewReader(text)).Lint(); err != nil || len(problems) > 0 {
 		t.Errorf("promlint: %v, %v", problems, err)
+	}
+	for _, name := range []string{"monitoring.md", "examples/alerts.yaml"} {
+		page, err := os.ReadFile("../../docs/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, metric := range regexp.MustCompile(`yesonce_\w+`).FindAllString(string(page), -1) {
+			if !strings.Contains(text, "# TYPE "+metric+" ") {
+				t.Errorf("%s names %s, which is not served", name, metric)
+			}
+		}
 	}
 }
 
