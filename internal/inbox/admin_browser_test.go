@@ -14,7 +14,8 @@ import (
 
 func TestBrowserAdminAddsAPersonAndRevokingEndsTheirOpenPage(t *testing.T) {
 	browser := sharedBrowser(t)
-	g := apptest.Start(t, "")
+	g := apptest.Start(t, "tools: {refund: {caller: {}}}")
+	g.Submit("refund", "{}")
 	g.Token("billing-bot", action.RoleAgent)
 	g.Token(strings.Repeat("long", 20)+"@example.com", action.RoleAuditor, "compliance")
 	admin, ana := browser.Person(), browser.Person()
@@ -22,6 +23,11 @@ func TestBrowserAdminAddsAPersonAndRevokingEndsTheirOpenPage(t *testing.T) {
 	admin.Audit("login")
 	admin.SignIn(g.URL, g.Token("root", action.RoleAdmin))
 
+	admin.Phone()
+	if links, last := admin.Box(".top nav"), admin.Box(`nav a[href="/admin"]`); last.X+last.Width > links.X+links.Width {
+		t.Errorf("on a phone, the link to the pause switch is out of sight: %v is not within %v", last, links)
+	}
+	admin.Desktop()
 	admin.Click(`nav a[href="/admin"]`)
 	admin.WaitText("h1", "Admin")
 	admin.Fill("#new-token [name=name]", "ana@example.com")

@@ -151,6 +151,58 @@ func TestKeysDecideAndBringUpTheNextItem(t *testing.T) {
 	}
 }
 
+func TestAReviewerFiltersAsksForChangesAndCancelsADelay(t *testing.T) {
+	s := newBrowserSite(t)
+	vague, twin := s.refund("ch_1", 100), s.refund("ch_1", 200)
+	long := s.submit("post", `{"text":"`+strings.Repeat("Please read on. ", 900)+`"}`)
+	s.rule(action.Ruling{Verdict: action.Allow, Name: "small", Delay: time.Hour})
+	delayed := s.refund("ch_2", 5)
+	ana := s.open("ana", action.RoleReviewer)
+	ana.WaitText(".group h3", "charge/ch_1")
+	ana.WaitText(".group "+rowOf(twin), "Refund 200")
+	for _, text := range []string{"This line is cut", "No policy covers it", "Expires in 3 days", "Nothing has run yet"} {
+		ana.WaitText(rowOf(long), text)
+	}
+
+	ana.Click(".filters summary")
+	ana.Fill(".filters [name=tool]", "refund")
+	ana.Press(kb.Enter)
+	ana.WaitText(".chips", "tool: refund")
+	if text := ana.Text("#queue"); strings.Contains(text, "Please read on") {
+		t.Errorf("the filter let another tool through: %s", text)
+	}
+
+	ana.Click(rowOf(vague) + " .caret")
+	ana.Fill(rowOf(vague)+" textarea", "Name the invoice")
+	ana.Click(rowOf(vague) + " [name=may_retry]")
+	if ending := s.await(vague, action.Rejected).Ending; !ending.MayRetry || ending.Reason != "Name the invoice" {
+		t.Errorf("it ended with %+v", ending)
+	}
+	ana.WaitText(rowOf(vague)+" .outcome", "")
+	ana.WaitText(rowOf(delayed), "unless it is cancelled")
+	ana.Click(rowOf(delayed) + " .danger")
+	s.await(delayed, action.Cancelled)
+	s.stays(twin, long)
+}
+
+func TestADiffIsColouredInLightAndInDark(t *testing.T) {
+	s := newBrowserSite(t)
+	a := s.benEdits(s.refund("ch_1", 4200), `{"charge":"ch_1","cents":2100}`)
+	ana := s.open("ana", action.RoleReviewer)
+	ana.Open(s.url + web.ActionPath(a.ID))
+	ana.WaitText(".diff", "2100")
+	colours := map[string]bool{}
+	for _, scheme := range []string{"light", "dark"} {
+		ana.Scheme(scheme)
+		for _, colour := range browsertest.Eval[[]string](ana, `[...document.querySelectorAll("body, .diff > div")].map((e) => getComputedStyle(e).color)`) {
+			colours[colour] = true
+		}
+	}
+	if len(colours) != 6 {
+		t.Errorf("the page, a removed line and an added line must differ, and again in the dark: %v", colours)
+	}
+}
+
 func TestAPhonesFirstScreenHoldsTheFirstItemAndItsButtons(t *testing.T) {
 	s := newBrowserSite(t)
 	a := s.refund("ch_1", 4200)

@@ -143,7 +143,7 @@ func TestRefusedMailIsKeptAndComesAsASummary(t *testing.T) {
 	g.Stop()
 
 	m = newMailpit(t).start()
-	g = apptest.StartWith(t, apptest.Options{Config: m.config("tls: none, burst: 2"), DatabaseURL: g.DatabaseURL})
+	g = apptest.StartWith(t, apptest.Options{Config: m.config("tls: none, burst: 2"), DatabaseURL: g.DatabaseURL, DataDir: g.DataDir})
 	wantText(t, m.await("12 actions need a person").Text, "bot: Refund 1 cents on ch_0", "And 2 more")
 	awaitNoProblem(t, g)
 }

@@ -1,6 +1,7 @@
 package notifier_test
 
 import (
+	"flag"
 	"os"
 	"strings"
 	"testing"
@@ -10,7 +11,10 @@ import (
 	"github.com/yesonce/yesonce/internal/postgres/pgtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "10") // these tests mostly wait for timers
+	os.Exit(pgtest.Main(m))
+}
 
 // tools are run by their callers, so that a test can move an action without a target.
 const tools = `

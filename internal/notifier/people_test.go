@@ -12,10 +12,10 @@ import (
 // whileAway does something while the channel's process is stopped, and starts that again.
 func whileAway(t *testing.T, g *apptest.Gate, config string, do func(*apptest.Gate)) *apptest.Gate {
 	g.Stop()
-	other := apptest.StartWith(t, apptest.Options{Config: tools, DatabaseURL: g.DatabaseURL})
+	other := apptest.StartWith(t, apptest.Options{Config: tools, DatabaseURL: g.DatabaseURL, DataDir: g.DataDir})
 	do(other)
 	other.Stop()
-	return apptest.StartWith(t, apptest.Options{Config: config, DatabaseURL: g.DatabaseURL})
+	return apptest.StartWith(t, apptest.Options{Config: config, DatabaseURL: g.DatabaseURL, DataDir: g.DataDir})
 }
 
 func TestPeopleAreNotToldOfWhatNeedsNobody(t *testing.T) {

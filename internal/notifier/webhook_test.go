@@ -158,16 +158,39 @@ func TestAFailedWebhookIsRetriedUnderTheSameIDAcrossARestart(t *testing.T) {
 	awaitProblem(t, g, "notify[0] (webhook): A notification did not get through: the endpoint answered 503")
 	g.Stop()
 
-	without := apptest.StartWith(t, apptest.Options{Config: tools, DatabaseURL: g.DatabaseURL})
+	without := apptest.StartWith(t, apptest.Options{Config: tools, DatabaseURL: g.DatabaseURL, DataDir: g.DataDir})
 	meanwhile := without.Submit("refund", refund)
 	without.Stop()
 
 	rc.down.Store(false)
-	g = apptest.StartWith(t, apptest.Options{Config: rc.config("events: [submitted]"), DatabaseURL: g.DatabaseURL})
+	g = apptest.StartWith(t, apptest.Options{Config: rc.config("events: [submitted]"), DatabaseURL: g.DatabaseURL, DataDir: g.DataDir})
 	if got := rc.await(2); got[0].id != rc.requests()[0].id || got[1].Action.ID != meanwhile.ID {
 		t.Errorf("got %+v", got)
 	}
 	awaitNoProblem(t, g)
+}
+
+func TestWithNoChannelTheOutboxIsNeverTouched(t *testing.T) {
+	t.Parallel()
+	g := apptest.Start(t, tools)
+	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
+	must(t, err)
+	defer conn.Close(t.Context())
+	// Whoever reads or writes one of these tables from now on is stuck, and shows up in pg_locks.
+	_, err = conn.Exec(t.Context(), `BEGIN; LOCK notify_channels, notify_outbox, notify_posts`)
+	must(t, err)
+	waiting := func() (count int) {
+		must(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM pg_locks
+			WHERE NOT granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`).Scan(&count))
+		return count
+	}
+	must(t, g.Reload(tools))
+	changed := g.App.Gate.Changes()
+	cancel(t, g, g.Await(g.Accept(g.Submit("refund", refund)), action.Approved))
+	<-changed
+	if waiting() > 0 {
+		t.Error("something waits for the outbox")
+	}
 }
 
 func TestANewChannelStartsAtThePresent(t *testing.T) {
@@ -270,7 +293,7 @@ func TestOneOfSeveralProcessesSendsAndAnotherTakesOver(t *testing.T) {
 	submit := func(g *apptest.Gate) { g.SubmitWith(gate.Submission{Tool: "shell", Args: []byte(`{}`), Run: "caller"}) }
 	submit(first)
 	rc.await(1)
-	options.DatabaseURL = first.DatabaseURL
+	options.DatabaseURL, options.DataDir = first.DatabaseURL, first.DataDir
 	second := apptest.StartWith(t, options)
 	for range 15 {
 		submit(first)
