@@ -130,22 +130,6 @@ func (c *courier) each(ctx context.Context, notices []store.Notice, handle func(
 	return nil
 }
 
-// load reads an action for a message, and masks any hidden value that its agent has quoted.
-func (c *courier) load(ctx context.Context, id string) (*action.Action, error) {
-	a, err := c.Store.Action(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	if t, known := c.Gate.Tool(a.Tool); known {
-		for _, words := range []*string{&a.Reason, &a.Revision.AgentSummary} {
-			if *words != "" {
-				*words = string(t.Scrub(a.Revision.Args, []byte(*words)))
-			}
-		}
-	}
-	return a, nil
-}
-
 // send makes one try at a message for a notice.
 func (c *courier) send(ctx context.Context, n store.Notice, m message) (handle string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)

@@ -75,6 +75,7 @@ func (c *courier) passOn(ctx context.Context, n store.Notice) error {
 		if m.action, err = c.load(ctx, n.ActionID); err != nil {
 			return err
 		}
+		m.event.Data = c.maskObject(m.action, m.event.Data)
 	}
 	if _, err := c.send(ctx, n, m); err != nil {
 		return c.fail(ctx, err, n)

@@ -110,16 +110,22 @@ func TestAWebhookGetsEveryEventOfAnActionSignedAndMasked(t *testing.T) {
 	const exact = `{"charge":"<é>",  "cents":12345678901234567890.10}`
 	first := g.Submit("refund", exact)
 	g.Accept(first)
-	g.SubmitWith(gate.Submission{Tool: "refund", Args: []byte(`{"charge":"c","cents":1,"pin":"open-sesame"}`), Reason: "The PIN is open-sesame"})
+	for pin, metadata := range map[string]string{"open-sesame": `{"pin":"open-sesame"}`, "9081726354": `{"pin":9081726354}`} {
+		g.SubmitWith(gate.Submission{
+			Tool: "refund", Args: fmt.Appendf(nil, `{"charge":"c","cents":1,"pin":%q}`, pin),
+			Key: "refund-" + pin, Reason: "The PIN is " + pin, Metadata: []byte(metadata),
+		})
+	}
 
-	got := rc.await(4)
-	if types(got) != "[submitted accepted approved submitted]" {
+	got := rc.await(5)
+	if types(got) != "[submitted accepted approved submitted submitted]" {
 		t.Fatal(types(got))
 	}
 	if a := got[0].Action; a.ID != first.ID || string(a.Args) != exact || a.URL != g.URL+"/actions/"+first.ID || *got[0].Event.ActionID != a.ID {
 		t.Error(got[0].body)
 	}
-	wantNoText(t, got[3].body, "open-sesame")
+	wantNoText(t, got[3].body+got[4].body, "open-sesame", "9081726354")
+	wantText(t, got[3].body+got[4].body, `"key":"refund-[masked]"`, `"metadata":{"pin":"[masked]"}`)
 	if got[0].id == got[1].id {
 		t.Error("two events share an id")
 	}
