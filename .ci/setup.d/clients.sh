@@ -6,7 +6,8 @@ if [[ $(cat "$cache/clients/installed" 2>/dev/null) != "${client_conda[*]} ${cli
   command -v micromamba >/dev/null || { echo 'Install micromamba: ruff and Python come from conda-forge.'; return 1; }
   command -v npm >/dev/null || apt_install npm
   rm -rf "$cache/clients"
-  micromamba create -q -y -p "$cache/clients/python" -c conda-forge "${client_conda[@]}"
+  micromamba create -q -y -p "$cache/clients/python" -c conda-forge "${client_conda[@]}" &
   npm install --loglevel error --no-save --no-audit --no-fund --ignore-scripts --prefix "$cache/clients" "${client_npm[@]}" >/dev/null
+  wait $!
   echo "${client_conda[*]} ${client_npm[*]}" >"$cache/clients/installed"
 fi

@@ -78,11 +78,15 @@ func (d *Desk) AcceptAll() {
 	})
 }
 
-// Review gives every pending action to decide, until the test ends.
-func (d *Desk) Review(decide func(context.Context, *api.Action) error) {
-	ctx := d.t.Context()
+// Review gives every pending action to decide, until stop is called or the test ends.
+func (d *Desk) Review(decide func(context.Context, *api.Action) error) (stop func()) {
+	ctx, cancel := context.WithCancel(d.t.Context())
 	var reviewing sync.WaitGroup
-	d.t.Cleanup(reviewing.Wait)
+	stop = func() {
+		cancel()
+		reviewing.Wait()
+	}
+	d.t.Cleanup(stop)
 	reviewing.Go(func() {
 		for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
 			page, err := d.Reviewer.List(ctx, api.Filter{States: []api.State{api.Pending}})
@@ -95,6 +99,7 @@ func (d *Desk) Review(decide func(context.Context, *api.Action) error) {
 			}
 		}
 	})
+	return stop
 }
 
 // Reject waits for a pending action, and rejects it.

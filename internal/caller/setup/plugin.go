@@ -57,9 +57,19 @@ func appendPatch(present []byte, entry string) ([]byte, error) {
 		added = bytes.ReplaceAll(added, []byte("\n"), []byte("\r\n"))
 	}
 	text = slices.Concat(text, added)
-	var patches []any
-	if contentStart.Find(text)[0] != '-' || yaml.Unmarshal(scriptTag.ReplaceAll(text, nil), &patches) != nil {
+	if err := checkYAML(present); err != nil {
+		return nil, err
+	}
+	if contentStart.Find(text)[0] != '-' || yaml.Unmarshal(scriptTag.ReplaceAll(text, nil), new([]any)) != nil {
 		return nil, errors.New(`it must be a YAML list whose entries start with "- " at the margin`)
 	}
 	return text, nil
+}
+
+func checkYAML(text []byte) error {
+	err := yaml.Unmarshal(scriptTag.ReplaceAll(text, nil), new(any))
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		return fmt.Errorf("line %d is not valid YAML: %s", syntax.GetToken().Position.Line, syntax.GetMessage())
+	}
+	return err
 }

@@ -99,6 +99,7 @@ func TestAFileThatCannotBeMergedIsLeftAlone(t *testing.T) {
 		{"codex", "hooks.json", `{"hooks": {}, "hooks": {}}`, "hooks"},
 		{"pi", "extensions/yesonce.js", "// mine", "did not write it"},
 		{"dsh", "cordis.patch.yml", "[{id: a}]", "YAML list"},
+		{"dsh", "cordis.patch.yml", "- id: a\n\tconfig: {}\n", "line 2 is not valid YAML"},
 	} {
 		if got, err := write(t, c.host, c.name, c.text); got != c.text || err == nil || !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("%q: %v\n%s", c.text, err, got)
