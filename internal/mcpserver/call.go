@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -85,44 +84,4 @@ func (s *Server) unknownTool(name string) *action.Error {
 		detail = fmt.Sprintf("There is no tool %.64q now: the server %s has not started, and the gate keeps trying.", name, server)
 	}
 	return action.Errorf(action.CodeUnknownTool, "%s", detail).Then("Nothing was submitted. Use the name of a listed tool.")
-}
-
-// openCalls lets a notice of cancellation, which comes in a request of its own, find its call. Two clients of one
-// agent may use the same id. Then both waits end early, which is a normal answer.
-type openCalls struct {
-	mu    sync.Mutex
-	calls map[callKey]map[*context.CancelFunc]bool
-}
-
-type callKey struct{ who, id string }
-
-func (o *openCalls) add(who action.Principal, id any, cancel context.CancelFunc) (remove func()) {
-	key := callKey{who.Name, fmt.Sprint(id)}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.calls == nil {
-		o.calls = map[callKey]map[*context.CancelFunc]bool{}
-	}
-	if o.calls[key] == nil {
-		o.calls[key] = map[*context.CancelFunc]bool{}
-	}
-	o.calls[key][&cancel] = true
-	return func() {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		if delete(o.calls[key], &cancel); len(o.calls[key]) == 0 {
-			delete(o.calls, key)
-		}
-	}
-}
-
-func (o *openCalls) cancel(who action.Principal, id any) {
-	if parsed, err := jsonrpc.MakeID(id); err == nil {
-		id = parsed.Raw()
-	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for cancel := range o.calls[callKey{who.Name, fmt.Sprint(id)}] {
-		(*cancel)()
-	}
 }

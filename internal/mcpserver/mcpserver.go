@@ -88,6 +88,7 @@ func (s *Server) serve(c echo.Context) error {
 		s.API.Refuse(c, err)
 		return nil
 	}
+	s.calls.heed(who, r)
 	s.handler.ServeHTTP(c.Response(), r.WithContext(context.WithValue(r.Context(), visitKey{}, visit{who, r.Context()})))
 	return nil
 }
@@ -138,9 +139,6 @@ func (s *Server) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			listening, stop := s.untilClosing(ctx)
 			defer stop()
 			return next(listening, method, request)
-		}
-		if params, ok := request.GetParams().(*mcp.CancelledParams); ok && params != nil {
-			s.calls.cancel(v.who, params.RequestID)
 		}
 		result, err = next(ctx, method, request)
 		if welcome, ok := result.(*mcp.InitializeResult); ok && err == nil {

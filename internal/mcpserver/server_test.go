@@ -77,15 +77,15 @@ func TestARetryJoinsUntilItHasBeenGivenTheResult(t *testing.T) {
 }
 
 func TestAResultThatTheHostNoLongerWaitedForIsKeptForItsRetry(t *testing.T) {
-	h := start(t, notes)
-	id, answered := lastID.Add(1), make(chan []byte)
+	h := start(t, "mcp_wait: 5m\n"+notes)
+	id, answered := lastID.Add(1), make(chan []byte, 1)
 	go func() {
 		_, message := exchange(h.callRequest(t.Context(), id, "note", `{"n":1}`))
 		answered <- message
 	}()
 	a := h.pending()
 	exchange(h.newRequest(t.Context(), 0, "notifications/cancelled", "", fmt.Sprintf(`"requestId":%d`, id)))
-	<-answered
+	apptest.Eventually(t, "the call has ended", func() bool { return len(answered) == 1 })
 	h.Await(h.Accept(a), action.Succeeded)
 	h.call("note", `{"n":1}`).want(t, false, a.ID)
 }
