@@ -165,3 +165,13 @@ func TestHappenedAnswersForAllAgentsAndListsOnlyOnesOwn(t *testing.T) {
 	equal(t, "by another agent's key", ok[gate.Answer](t)(w.App.Gate.HappenedByKey(t.Context(), otherAgent, "k")).Happened, action.No)
 	equal(t, "by key, for a person", ok[gate.Answer](t)(w.App.Gate.HappenedByKey(t.Context(), reviewer, "k")).Happened, action.Yes)
 }
+
+func TestArgumentsTooManyToCheckAreTooLargeAndLeaveTheKeyFree(t *testing.T) {
+	t.Parallel()
+	g := apptest.Start(t, `tools: {sum: {caller: {}, input: {properties: {n: {items: {minimum: 1}}}}}}`)
+	s := gate.Submission{Tool: "sum", Key: "k", Args: []byte(`{"n": [` + strings.Repeat("1e1000,", 10_000) + `1]}`)}
+	a, _, err := g.App.Gate.Submit(t.Context(), agent, s)
+	refused(t, action.CodeTooLarge)(a, err)
+	s.Args = []byte(`{"n": [1]}`)
+	equal(t, "the state", g.SubmitWith(s).State, action.Pending)
+}

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"math"
 	"slices"
 
 	"github.com/yesonce/yesonce/internal/exactjson"
@@ -43,7 +44,7 @@ func (s *Schema) replaceHidden(args []byte, replace func(value []byte) []byte) [
 	if !s.hides {
 		return nil
 	}
-	found, err := s.walk(args)
+	found, err := s.walk(args, math.MaxInt)
 	if err != nil {
 		return []byte("{}") // What cannot be read is not shown.
 	}

@@ -25,6 +25,7 @@ type Schema struct {
 	shapes   map[*jsonschema.Schema]shape
 	declared map[*jsonschema.Schema]map[string]string
 	hides    bool
+	steps    *stepCounter // nil unless the schema refers to itself
 }
 
 // Error is a fault in a schema.
@@ -81,6 +82,7 @@ func compile(raw []byte, compiler *jsonschema.Compiler) (*Schema, error) {
 		return nil, err
 	}
 	s.index(s.compiled)
+	s.bound()
 	return s, nil
 }
 

@@ -25,11 +25,7 @@ func (s *Schema) Validate(args []byte) error {
 	if s.compiled == nil {
 		return nil
 	}
-	value, err := exactjson.Decode(args)
-	if err != nil {
-		return err
-	}
-	found, err := s.walk(args)
+	found, err := s.walk(args, MaxValues)
 	if err != nil {
 		return err
 	}
@@ -44,7 +40,11 @@ func (s *Schema) Validate(args []byte) error {
 			return fmt.Errorf("%s is %q, which only stands for a hidden value; give the value itself", field(hidden.path), Mask)
 		}
 	}
-	err = s.compiled.Validate(value)
+	value, err := exactjson.Decode(args)
+	if err != nil {
+		return err
+	}
+	err = s.check(value)
 	if fault, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		return errors.New(strings.Join(s.explain(fault), "; "))
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
 // findings is what one pass over the arguments learns.
@@ -26,10 +27,11 @@ type walker struct {
 	findings
 	tokens *jsontext.Decoder
 	path   []string
+	left   int // of the values that the schema may describe
 }
 
-func (s *Schema) walk(args []byte) (findings, error) {
-	w := walker{Schema: s, tokens: jsontext.NewDecoder(bytes.NewBuffer(args))}
+func (s *Schema) walk(args []byte, mostValues int) (findings, error) {
+	w := walker{Schema: s, tokens: jsontext.NewDecoder(bytes.NewBuffer(args)), left: mostValues}
 	err := w.value(s.shapes[s.compiled], false)
 	return w.findings, err
 }
@@ -45,8 +47,18 @@ func (w *walker) value(of shape, inHidden bool) error {
 		err = w.object(of, inHidden || hide)
 	case len(of) > 0 && kind == '[':
 		err = w.array(of, inHidden || hide)
+	case len(of) > 0 && kind == '0':
+		var number jsontext.Value
+		number, err = w.tokens.ReadValue()
+		w.left -= longDigits(number)
 	default:
 		err = w.tokens.SkipValue()
+	}
+	if len(of) > 0 {
+		w.left--
+	}
+	if w.left < 0 {
+		return ErrTooManyValues
 	}
 	if hide {
 		w.hidden = append(w.hidden, span{slices.Clone(w.path), start, int(w.tokens.InputOffset())})
@@ -69,7 +81,14 @@ func (w *walker) object(of shape, inHidden bool) error {
 }
 
 func (w *walker) array(of shape, inHidden bool) error {
-	return w.each(inHidden, func(i int) (string, shape, error) { return strconv.Itoa(i), w.element(of, i), nil })
+	compared := slices.ContainsFunc(of, func(s *jsonschema.Schema) bool { return len(s.Extensions) > 0 }) // by uniqueItems
+	return w.each(inHidden, func(i int) (string, shape, error) {
+		element := w.element(of, i)
+		if compared && len(element) == 0 {
+			w.left--
+		}
+		return strconv.Itoa(i), element, nil
+	})
 }
 
 // each walks an object or an array. next says what the following value is called, and its shape.

@@ -59,7 +59,9 @@ type Description struct {
 // Describe validates a call and says what it would do. It uses no network.
 // The arguments must be an object that has passed exactjson.Check. The error is an *action.Error.
 func (t *Tool) Describe(call executor.Call) (Description, error) {
-	if err := t.schema.Validate(call.Args); err != nil {
+	if err := t.schema.Validate(call.Args); errors.Is(err, schema.ErrTooManyValues) || errors.Is(err, schema.ErrTooManySteps) {
+		return Description{}, action.Errorf(action.CodeTooLarge, "%v.", err).Then("Nothing was submitted. Split it into several actions.")
+	} else if err != nil {
 		return Description{}, t.refusal(executor.Call{}, err) // It quotes no hidden value, so there is none to look for.
 	}
 	for _, read := range t.reads {
