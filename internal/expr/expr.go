@@ -5,6 +5,7 @@ package expr
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,10 +40,10 @@ func String(name string) Option { return cel.Variable(name, cel.StringType) }
 
 // NewEnv returns standard CEL, with its string extensions and optional values, plus the given declarations.
 func NewEnv(options ...Option) (*Env, error) {
-	env, err := cel.NewEnv(append([]Option{
+	env, err := cel.NewEnv(slices.Concat([]Option{
 		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true),
 		cel.Macros(cel.GlobalMacro(operators.Has, 1, expandHas)),
-	}, options...)...)
+	}, exactDouble(), options)...)
 	if err != nil {
 		return nil, fmt.Errorf("declare expression variables: %w", err)
 	}
@@ -63,6 +64,7 @@ type Program struct {
 	source  string
 	program cel.Program
 	loops   bool // only a loop can be interrupted
+	wide    wideNumbers
 }
 
 // Condition compiles an expression that must be true or false.
@@ -87,7 +89,7 @@ func (e *Env) compile(source string, condition bool) (*Program, error) {
 		return nil, fmt.Errorf("bad expression `%s`: %w", source, err)
 	}
 	loops := ast.MatchDescendants(ast.NavigateAST(tree.NativeRep()), ast.KindMatcher(ast.ComprehensionKind))
-	return &Program{source: source, program: program, loops: len(loops) > 0}, nil
+	return &Program{source: source, program: program, loops: len(loops) > 0, wide: wideLiterals(tree)}, nil
 }
 
 // Vars holds the variables' values: what JSON returns, plain Go values, and map[string]any or []any of those.
@@ -98,7 +100,7 @@ func (p *Program) String() string { return p.source }
 
 // Bool evaluates a condition. With an error it is always false.
 func (p *Program) Bool(vars Vars) (bool, error) {
-	reader := &reader{}
+	reader := &reader{wide: p.wide}
 	value, err := p.eval(reader, vars)
 	if err != nil {
 		return false, err
@@ -112,7 +114,7 @@ func (p *Program) Bool(vars Vars) (bool, error) {
 
 // JSON evaluates an expression and returns its value as JSON, with sorted keys: equal values give equal bytes.
 func (p *Program) JSON(vars Vars) ([]byte, error) {
-	reader := &reader{}
+	reader := &reader{wide: p.wide}
 	value, err := p.eval(reader, vars)
 	if err != nil {
 		return nil, err

@@ -43,6 +43,7 @@ func TestConditionsThatHold(t *testing.T) {
 		`tool == "refund" && args.cents <= 2000 && args.cents % 2 == 0`,
 		`args.cents < 2000.5 && args.cents == 2000.0 && args.rate < 1 && args.rate == 0.1 && 1 < 1.5`,
 		`args.id == 9007199254740993 && args.id != 9007199254740992 && args.top > args.id`,
+		`args.id > 0.5 && args.id < 1e30 && double(args.cents) * 1.5 == 3000.0 && double("2.5") == 2.5`, `args.cents < 1e16`,
 		`has(args.huge) && "fine" in args && !has(args.absent) && size(args.list) == 2 && args.list[0] == 1`,
 		`args.rows.exists(r, r.ref == "b") && args.rows.filter(r, has(r.n)).size() == 2`,
 		`args.none == null && args.?absent.orValue(1) == 1 && args.word != 10`,
@@ -60,11 +61,20 @@ func TestReadingANumberThatWouldRoundFails(t *testing.T) {
 		`args.fine <= 0.1`, `args["huge"] > 0`, `args.huge != 1`, `args.fine > 0.0 || true`, `args.list[1] > 0`,
 		`args.list == [1, 2]`, `[1, 2] == args.list`, `!(5 in args.list)`, `args.list.all(n, n > 0)`,
 		`args.rows[0] == {"ref": "a", "n": 1}`, `{"ref": "a", "n": 1} == args.rows[0]`, `args.rows.exists(r, r.n == 2)`,
+		`args.id <= 9007199254740992.0`, `9007199254740992.0 == args.id`, `args.id in [9007199254740992.0]`,
+		`args.top >= 18446744073709551616.0`, `double(args.id) == double(args.id - 1)`,
 		`args.?fine.orValue(0.0) < 1.0`, `(args.list + [3])[1] > 0`, `"%s".format([args.list]) != ""`,
 	} {
 		if got, err := ask(t, source, vars); got || !errors.Is(err, ErrInexact) {
 			t.Errorf("%s = %v, %v", source, got, err)
 		}
+	}
+}
+
+func TestALargeWholeNumberIsExactHoweverItIsSpelt(t *testing.T) {
+	vars := Vars{"args": JSON([]byte(`{"limit": 1e19, "amount": 10000000000000000001.0}`))}
+	if got, err := ask(t, `args.amount > args.limit && args.limit == 10000000000000000000u`, vars); !got || err != nil {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 

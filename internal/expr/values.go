@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/big"
 	"slices"
 	"strconv"
 	"sync"
@@ -29,7 +30,10 @@ func JSON(data []byte) *Document {
 
 // reader converts values as one evaluation reaches them, and remembers a number that it could not convert.
 // An error value alone would not do: CEL drops errors in || and in comparisons of lists and maps.
-type reader struct{ err error }
+type reader struct {
+	err  error
+	wide wideNumbers
+}
 
 // NativeToValue implements types.Adapter.
 func (r *reader) NativeToValue(value any) ref.Val {
@@ -41,7 +45,11 @@ func (r *reader) NativeToValue(value any) ref.Val {
 		}
 		return r.NativeToValue(decoded)
 	case json.Number:
-		return r.number(value)
+		number := r.number(value)
+		if r.wide.note(number); r.wide.mayRound() {
+			r.err = ErrInexact
+		}
+		return number
 	case Vars:
 		return r.NativeToValue(map[string]any(value))
 	case map[string]any:
@@ -57,10 +65,12 @@ func (r *reader) number(number json.Number) ref.Val {
 	if whole, ok := exactjson.Int64([]byte(number)); ok {
 		return types.Int(whole)
 	}
-	if whole, err := strconv.ParseUint(string(number), 10, 64); err == nil {
-		return types.Uint(whole)
-	}
 	double, err := number.Float64()
+	if double >= 1<<63 && double <= 1<<64 {
+		if exact, ok := new(big.Rat).SetString(string(number)); ok && exact.IsInt() && exact.Num().IsUint64() {
+			return types.Uint(exact.Num().Uint64())
+		}
+	}
 	if err == nil && exactjson.Equal([]byte(number), strconv.AppendFloat(nil, double, 'e', -1, 64)) {
 		return types.Double(double)
 	}
