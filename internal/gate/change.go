@@ -95,6 +95,12 @@ func (g *Gate) save(ctx context.Context, a *action.Action, mayStart bool, write 
 	if err := write(ctx, a); err != nil {
 		return err
 	}
+	if approved && (a.Caller || a.After != "") {
+		// Or the answer would say "yours to run" of an action that must wait. If the read fails, a claim still checks.
+		if obstacle, err := g.store.Obstacle(ctx, a.ID); err == nil {
+			a.Obstacle = obstacle
+		}
+	}
 	g.hub.Publish(a)
 	if approved && !a.Caller && g.starter != nil {
 		g.starter.Offer(a)

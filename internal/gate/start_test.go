@@ -167,3 +167,21 @@ func TestResolveSettlesOrRetries(t *testing.T) {
 		t.Errorf("the target got %+v", sent)
 	}
 }
+
+func TestAnAllowedActionThatMustWaitIsNotCalledTheCallersToRun(t *testing.T) {
+	w := start(t, "")
+	undecided := w.Submit("pay", `{}`)
+	rule(w.Gate, allowAll)
+	holder := w.Submit("own", `{"account": 1}`)
+	equal(t, "whether a free action ends a wait", holder.NeedsAgent(), true)
+	ok[*action.Action](t)(w.App.Gate.Claim(t.Context(), agent, holder.ID, gate.Claim{Digest: holder.Revision.Digest, Claim: "c"}))
+
+	for want, s := range map[action.Obstacle]gate.Submission{
+		action.TargetBusy:   {Tool: "own", Args: []byte(`{"account": 1, "more": true}`), Key: "busy"},
+		action.AfterWaiting: {Tool: "own", Args: []byte(`{"account": 2}`), Key: "later", After: undecided.ID},
+	} {
+		a := w.SubmitWith(s)
+		equal(t, "the obstacle", a.Obstacle, want)
+		equal(t, "whether it ends a wait", a.NeedsAgent(), false)
+	}
+}

@@ -30,6 +30,12 @@ func (s *Store) ActionByKey(ctx context.Context, agent, key string) (*action.Act
 	return one(ctx, s, s.scanAction, selectActions+`WHERE a.key = $1 AND a.agent = $2`, []byte(key), agent)
 }
 
+// Obstacle returns what keeps an approved action from starting, or ErrNotFound if it is approved no longer.
+func (s *Store) Obstacle(ctx context.Context, id string) (action.Obstacle, error) {
+	obstacle, err := one(ctx, s, pgx.RowTo[string], `SELECT `+obstacleOfA+` FROM actions a WHERE a.id = $1 AND a.state = 'approved'`, id)
+	return action.Obstacle(obstacle), err
+}
+
 // Output returns the exact output that was kept apart, or ErrNotFound.
 func (s *Store) Output(ctx context.Context, id string) ([]byte, error) {
 	return one(ctx, s, pgx.RowTo[[]byte], `SELECT output FROM outputs WHERE action_id = $1`, id)
