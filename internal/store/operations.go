@@ -50,6 +50,7 @@ func (s *Store) DispatchTimes(ctx context.Context, quantiles []float64) (Dispatc
 		FROM (SELECT at, action_id, type FROM events ORDER BY id DESC LIMIT 2000) e,
 		     LATERAL (SELECT (dispatch->>'started_at')::timestamptz AS started,
 		                     greatest((dispatch->>'approved_at')::timestamptz, not_before) AS ready
-		              FROM actions WHERE id = e.action_id AND NOT caller OFFSET 0) a
+		              FROM (SELECT not_before, replace(dispatch::text, E'\\u0000', E'\\u0020')::json AS dispatch -- ->> refuses NUL, which a check may have seen
+		                    FROM actions WHERE id = e.action_id AND NOT caller OFFSET 0) own) a
 		WHERE e.type IN ('succeeded', 'failed') AND e.at > now() - interval '5 minutes' AND started IS NOT NULL`, quantiles)
 }

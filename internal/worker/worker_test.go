@@ -258,3 +258,11 @@ func TestAnUncertainActionHoldsItsTarget(t *testing.T) {
 	}
 	g.Await(held, action.Succeeded)
 }
+
+func TestNULInAChecksAnswerLeavesTheTimesReadable(t *testing.T) {
+	g, _ := start(t, `, check: {http: {url: "TARGET/check"}, done_when: "true"}`, script("a\x00b \\u0000", 500))
+	g.Await(g.Accept(g.Submit("write", `{}`)), action.Succeeded)
+	if times, err := g.App.Store.DispatchTimes(t.Context(), []float64{0.5}); err != nil || len(times.Duration) != 1 {
+		t.Errorf("got %v, %v", times, err)
+	}
+}
