@@ -50,9 +50,15 @@ func (j *job) run(a *action.Action) {
 	case errors.Is(err, store.ErrNotFound): // its submit never committed
 	case err != nil:
 		j.log.Error("cannot record a step; the action is picked up when its lease runs out", "action", j.id, "error", err)
-	case a.Dispatch.Lease == "" && !a.Dispatch.DueAt.IsZero() && a.State != action.Approved && !a.Caller:
+	case restsUntilDue(a):
 		time.AfterFunc(a.Dispatch.DueAt.Sub(a.Now), j.rescan)
 	}
+}
+
+// restsUntilDue reports whether a next try lies ahead. One that is overdue was left for another process,
+// and to come straight back to it would spin.
+func restsUntilDue(a *action.Action) bool {
+	return a.Dispatch.Lease == "" && !a.Dispatch.DueAt.Before(a.Now) && a.State != action.Approved && !a.Caller
 }
 
 // prepare does what must come before a send. The send follows only if the action then says so.
