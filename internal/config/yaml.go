@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -59,6 +60,8 @@ func checkText(name string, lines []string) error {
 	return nil
 }
 
+var commentedJSON = regexp.MustCompile(`(?s)^\s*(\{(.*\n)?\s*)?//`)
+
 const quoteAdvice = "put the whole value in quotes"
 
 func syntaxError(name string, lines []string, err error) error {
@@ -83,6 +86,8 @@ func syntaxError(name string, lines []string, err error) error {
 		advice = "; this line or the one before holds a non-breaking space, and YAML takes only plain ones"
 	case strings.HasPrefix(line, "```"):
 		advice = "; remove the lines of the Markdown code fence"
+	case commentedJSON.MatchString(strings.Join(lines, "\n")):
+		advice = "; the file has a // comment, and in YAML one starts with #"
 	case strings.ContainsAny(line, "“”‘’"):
 		advice = "; the line has curly quotes, and YAML takes only straight ones"
 	case strings.Contains(line, "{{") || strings.Contains(line, "${") || strings.Count(line, ": ") > 1:

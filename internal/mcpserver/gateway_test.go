@@ -317,8 +317,9 @@ func TestAHostsFileLoadsAsItIs(t *testing.T) {
 func TestAFaultInTheSettingsNamesItsLine(t *testing.T) {
 	const server = "mcpServers: {f: {command: x}}\n"
 	for text, want := range map[string]string{
-		"mcp_wait: 10m":        ":1: mcp_wait:",
-		"mcpServers:\n  f: {}": ":2: mcpServers.f: a server needs",
+		"// mine\n{\n\"mcpServers\": {}}":                                "starts with #",
+		"mcp_wait: 10m":                                                  ":1: mcp_wait:",
+		"mcpServers:\n  f: {}":                                           ":2: mcpServers.f: a server needs",
 		"mcpServers:\n  f: {command: x, url: 'http://a'}":                "url does nothing",
 		"mcpServers:\n  f: {type: ws, url: 'http://a'}":                  `"ws" is not a transport`,
 		"mcpServers:\n  f: {url: a.example.com}":                         "must start with https://",
