@@ -53,6 +53,9 @@ func plainIntegers(args []byte) []byte {
 			continue
 		}
 		spelling, end := token.String(), int(tokens.InputOffset())
+		if !strings.ContainsAny(spelling, ".eE-") {
+			continue // plain already
+		}
 		if number, ok := exactjson.Int64([]byte(spelling)); ok {
 			out = strconv.AppendInt(append(out, args[copied:end-len(spelling)]...), number, 10)
 			copied = end
