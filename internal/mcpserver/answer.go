@@ -67,7 +67,7 @@ func (s *Server) view(a *action.Action) view {
 		v.RepeatOf = r.Repeat.Of
 	}
 	if args := r.ShownArgs(); v.Edited && len(args) > 0 {
-		v.Args = json.RawMessage(args)
+		v.Args = args
 		if excerpt, cut := action.Excerpt(args, int64(len(args))); cut {
 			v.Args = excerpt
 		}
