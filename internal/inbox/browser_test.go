@@ -69,6 +69,7 @@ func TestTwoReviewersSeeEachOthersWorkAndNoRowMoves(t *testing.T) {
 	if after := ana.Box(rowOf(pointed) + " .primary"); after != before {
 		t.Errorf("the button under the pointer moved from %v to %v", before, after)
 	}
+	ana.Press("j") // an audit resizes the window away from the pointer, so the cursor must hold the rows
 	ana.Audit("inbox-live")
 
 	ana.Click("#refresh")

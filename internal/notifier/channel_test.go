@@ -20,7 +20,7 @@ func TestABadEntryStopsTheStartWithFileAndLine(t *testing.T) {
 		"webhook: {url: 'http://127.0.0.1/', secret: whsec_}":            "secret: it is not whsec_",
 		"webhook: {url: 'http://127.0.0.1/'}":                            `"secret" is missing`,
 		"webhook: {url: '${BAD_SECRET}', secret: " + hookSecret + "}":    "url: it is not a URL",
-		hook + ", events: [submitted, succeded]}":                        `events[1]: "succeded" is not a type of event; did you mean "succeeded"?`,
+		hook + ", events: [submitted, succeedex]}":                       `events[1]: "succeedex" is not a type of event; did you mean "succeeded"?`,
 		hook + ", events: [everything]}":                                 "the types are drafted, submitted",
 		hook + ", events: []}":                                           "nothing would be sent",
 		hook + ", burst: 3}":                                             `unknown key "burst"`,

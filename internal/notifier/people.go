@@ -163,10 +163,10 @@ func (p people) summarise(ctx context.Context, c *courier, open []store.Notice) 
 
 // byUrgency puts uncertain actions first, and then those that expire soonest.
 func byUrgency(a, b store.Notice) int {
-	switch {
-	case a.State == b.State:
+	switch a.State {
+	case b.State:
 		return a.ExpiresAt.Compare(b.ExpiresAt)
-	case a.State == action.Uncertain:
+	case action.Uncertain:
 		return -1
 	}
 	return 1
