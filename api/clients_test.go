@@ -32,7 +32,7 @@ func TestThePythonAndTypeScriptClients(t *testing.T) {
 			PYTHONPATH="$PWD/site" "$python" -m unittest discover "$API/python/tests"`,
 		"typescript": `npm install --silent --offline --no-audit --install-links --prefix . "$API/typescript"
 			cp "$API/typescript/test/gate.test.mts" .
-			"$TOOLS/agents/node/node_modules/node/bin/node" --test gate.test.mts`,
+			"$TOOLS/node/bin/node" --test gate.test.mts`,
 	} {
 		result := sh.Paste("set -e; export YESONCE_TOKEN=" + token(name, "agent") + "\n" + script)
 		if t.Logf("%s:\n%s%s", name, result.Stdout, result.Stderr); result.Code != 0 {

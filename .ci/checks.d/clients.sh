@@ -1,5 +1,5 @@
 # Lints and type-checks the Python and TypeScript clients and the plug-ins, and checks that dist is current.
-PATH=$cache/agents/node/node_modules/node/bin:$cache/clients/node_modules/.bin:$cache/clients/python/bin:$PATH
+PATH=$cache/node/bin:$cache/clients/node_modules/.bin:$cache/clients/python/bin:$PATH
 strict=(--ignoreConfig --noEmit --strict --target es2022 --module nodenext --types node --typeRoots "$cache/clients/node_modules/@types")
 built=$(mktemp -d)
 trap 'rm -rf "$built"' EXIT

@@ -1,6 +1,5 @@
 # The tests in internal/caller/agents run these coding agents, and look for each in $cache/agents/NAME.
 # Where an agent is one binary, only this platform's package is installed. No install script runs.
-# Pi, DeepSeek Harness and the TypeScript client's tests need Node 22.
 command -v npm >/dev/null || apt_install npm
 agent_platform=linux-$(node -p process.arch)
 agent_installs=()
@@ -16,7 +15,6 @@ install_agent() { # NAME NPM-ARGUMENT...
   agent_installs+=($!)
 }
 
-install_agent node "node@npm:node-$agent_platform@22.23.3"
 install_agent claude-code "@anthropic-ai/claude-code-$agent_platform@2.1.358"
 install_agent codex "@openai/codex@0.177.3-$agent_platform"
 install_agent opencode "opencode-$agent_platform@1.19.5"

@@ -71,6 +71,9 @@ func TestRealAgentsRunOnlyWhatWasAccepted(t *testing.T) {
 			}
 			for _, a := range record {
 				t.Logf("%s, happened: %s, %s %s", a.State, a.Happened, a.Tool, a.Args)
+				if cwd := `"cwd":` + encode(filepath.Join(d.Dir, "project")); !strings.Contains(string(a.Args), cwd) {
+					t.Errorf("the reviewer was not shown %s", cwd)
+				}
 			}
 		})
 	}
@@ -104,7 +107,7 @@ func runAgent(t *testing.T, d *callertest.Desk, h host, m *model) {
 	d.Must(os.Mkdir(project, 0o700))
 	d.Must(os.Mkdir(temporary, 0o700))
 	d.Env = []string{
-		"HOME=" + d.Dir, "TMPDIR=" + temporary, "PATH=" + installed(t, "node/node_modules/node/bin") + ":/usr/bin:/bin", "SHELL=/bin/bash",
+		"HOME=" + d.Dir, "TMPDIR=" + temporary, "PATH=" + installed(t, "node/bin") + ":/usr/bin:/bin", "SHELL=/bin/bash",
 		"YESONCE_URL=" + d.Gate.URL, "YESONCE_TOKEN=" + d.Token,
 	}
 	for _, variable := range h.env {
@@ -114,7 +117,7 @@ func runAgent(t *testing.T, d *callertest.Desk, h host, m *model) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, installed(t, h.name+"/node_modules/"+h.program), h.args...)
+	cmd := exec.CommandContext(ctx, installed(t, "agents/"+h.name+"/node_modules/"+h.program), h.args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = project, d.Env, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	output, err := cmd.CombinedOutput()
@@ -129,7 +132,7 @@ func runAgent(t *testing.T, d *callertest.Desk, h host, m *model) {
 
 func installed(t *testing.T, pattern string) string {
 	cache, err := os.UserCacheDir()
-	found, _ := filepath.Glob(filepath.Join(cache, "yesonce-ci", "agents", pattern))
+	found, _ := filepath.Glob(filepath.Join(cache, "yesonce-ci", pattern))
 	if err != nil || len(found) == 0 {
 		t.Fatalf("%s is not installed; .ci/run installs it", pattern)
 	}

@@ -44,15 +44,15 @@ var hosts = []host{
 	},
 	{
 		name: "codex", program: "@openai/codex/vendor/*/bin/codex",
-		// Nobody is there to trust the hooks under /hooks.
-		args: []string{"exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access", prompt},
+		// Nobody is there to trust the hooks under /hooks. It starts a level up, so that the shown cwd must be the call's own.
+		args: []string{"exec", "--cd", "..", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access", prompt},
 		files: map[string]string{".codex/config.toml": strings.Join([]string{
 			`model = "scripted"`, `model_provider = "scripted"`, `check_for_update_on_startup = false`,
 			`[analytics]`, `enabled = false`, `[features]`, `plugins = false`,
 			`[model_providers.scripted]`, `name = "Scripted"`, `base_url = "MODEL/v1"`, `wire_api = "responses"`,
 		}, "\n")},
 		call: func(command string) (string, object) {
-			return "exec_command", object{"cmd": command, "login": false}
+			return "exec_command", object{"cmd": command, "login": false, "workdir": "project"}
 		},
 		carriesEdits: true, afterSuccess: api.Maybe,
 	},
