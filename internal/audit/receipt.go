@@ -146,7 +146,7 @@ func verifyReceipt(first []byte, rest *bufio.Scanner, trust Trust) (Report, erro
 	for i, event := range r.Events {
 		entry, err := checkEntry(event, report.Checkpoint)
 		if err != nil {
-			return report, fmt.Errorf("event %d of the receipt, entry %d (%s), was edited: %w", i+1, entry.Position, entry.ID, err)
+			return report, fmt.Errorf("event %d of the receipt was edited: %w", i+1, err)
 		}
 		if entry.ActionID != r.ActionID {
 			return report, fmt.Errorf("event %d of the receipt (%s) is about %s, not %s", i+1, entry.ID, entry.ActionID, r.ActionID)
