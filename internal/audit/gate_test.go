@@ -149,7 +149,6 @@ func TestAReceiptProvesAllOfOneActionAndNothingElse(t *testing.T) {
 			t.Errorf("%s: %+v, %v", name, report, err)
 		}
 	}
-	checkEveryByteCounts(t, receipt, key)
 
 	eventsOf := func(text []byte) (document map[string]any, events []any) {
 		if err := json.Unmarshal(text, &document); err != nil {
@@ -171,6 +170,8 @@ func TestAReceiptProvesAllOfOneActionAndNothingElse(t *testing.T) {
 	}
 	_, foreign := eventsOf(must(client.Receipt(t.Context(), other.ID)))
 	fails(t, with(foreign...), "is about "+other.ID)
+	// The work grows with the square of the size, so this takes a receipt of one event.
+	checkEveryByteCounts(t, string(must(client.Receipt(t.Context(), g.Submit("pay", `{"n":2}`).ID))), key)
 
 	_, err := g.Client("rival", action.RoleAgent).Receipt(t.Context(), a.ID)
 	fails(t, err, "There is no action")
