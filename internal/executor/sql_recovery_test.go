@@ -21,7 +21,8 @@ func (db *database) cutAt(text string, deliver bool) (*database, net.Listener) {
 	db.t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go relay(client, must(net.Dial(pgconn.NetworkAddress(config.Host, config.Port))), []byte(text), deliver)
+			network, address := pgconn.NetworkAddress(config.Host, config.Port)
+			go relay(client, must(net.Dial(network, address)), []byte(text), deliver)
 		}
 	}()
 	url := fmt.Sprintf("postgres://%s:%s@%s/%s?sslmode=disable", config.User, config.Password, listener.Addr(), config.Database)

@@ -58,8 +58,12 @@ func (g *Gate) feedPage(ctx context.Context, agent string, from int64, limit int
 	if err != nil {
 		return page, from, err
 	}
+	if from > size {
+		return page, from, invalid("after lies beyond the end of the log, as it does once the database has been restored.").
+			Then("Start again from an earlier cursor, or with none.")
+	}
 	page.Events, err = g.store.Log(ctx, from, size, agent, limit+1)
-	next = max(from, size)
+	next = size
 	if page.Truncated = len(page.Events) > limit; page.Truncated {
 		page.Events, next = page.Events[:limit], page.Events[limit].Position
 	}

@@ -113,6 +113,12 @@ func TestTheFeedAndTheHistoryHoldTheSameEvents(t *testing.T) {
 	equal(t, "types", fmt.Sprint(types), "[submitted accepted approved started succeeded]")
 }
 
+func TestACursorBeyondTheLogIsRefused(t *testing.T) {
+	w := newWorld(t)
+	w.bot.submit("k", "echo", `{}`).created()
+	w.bot.get("/v1/events?after=1000000").refused(400, api.CodeInvalidRequest, "restored")
+}
+
 func TestOutputIsServedInRangesAndNeverAsAPage(t *testing.T) {
 	w := newWorld(t)
 	args := `{"html": "<script>alert(1)</script>` + strings.Repeat(".", 10_000) + `end"}`
