@@ -119,7 +119,10 @@ func TestLifeOfACluster(t *testing.T) {
 
 	t.Run("a server that dies is started again", func(t *testing.T) {
 		cluster := start(t, h.dir)
-		pid, _ := h.postmaster()
+		pid, found := h.postmaster()
+		if !found {
+			t.Fatal("no Postgres is running")
+		}
 		must(t, syscall.Kill(pid, syscall.SIGKILL))
 		eventually(t, "a new Postgres answers", func() bool {
 			now, _ := h.postmaster()
