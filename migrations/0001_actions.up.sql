@@ -25,8 +25,6 @@ CREATE TABLE actions (
     -- One of its agent's max_open places. Being unique, it keeps the limit exact without a lock.
     slot              integer,
     holds_target      boolean NOT NULL,
-    -- The ended state that the agent has been told of, for join.
-    delivered         text,
     deciders          text[] NOT NULL,
     decisions         json,
     ending            json,
@@ -84,6 +82,12 @@ CREATE INDEX revisions_words ON revisions USING gin (string_to_array(words, ' ')
 CREATE TABLE outputs (
     action_id text COLLATE "C" PRIMARY KEY,
     output    bytea NOT NULL
+);
+
+-- The ended state that the agent has been told of, for join. As a column it would cost a new copy of the action's row.
+CREATE TABLE deliveries (
+    action_id text COLLATE "C" PRIMARY KEY,
+    state     text COLLATE "C" NOT NULL
 );
 
 CREATE TABLE pauses (

@@ -45,7 +45,7 @@ func (f Frame) signedIn() bool { return f.Who.Name != "" }
 
 func (f Frame) title() string {
 	if f.Waiting > 0 {
-		return fmt.Sprintf("(%d) %s · Yesonce", f.Waiting, f.Title)
+		return fmt.Sprintf("(%s) %s · Yesonce", Count(f.Waiting), f.Title)
 	}
 	return f.Title + " · Yesonce"
 }

@@ -68,6 +68,14 @@ func Number[N int | int64](n N) string {
 	return digits
 }
 
+// Count writes how many actions are in the queue, or "999+" if counting stopped.
+func Count(n int) string {
+	if n >= action.MaxCount {
+		return Number(action.MaxCount-1) + "+"
+	}
+	return Number(n)
+}
+
 // Plural writes "1 action" or "3 actions".
 func Plural[N int | int64](n N, noun string) string {
 	if n != 1 {

@@ -32,3 +32,6 @@ type Page struct {
 	Truncated bool
 	Cursor    string // continues after the last action, when Truncated
 }
+
+// MaxCount is where the count of a state's actions stops, so that a long queue slows no page.
+const MaxCount = 1000

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
@@ -71,6 +72,7 @@ func (w *world) ended(id string, err error) {
 }
 
 func servePeer(ctx context.Context, name, address, databaseURL, targetURL string) error {
+	defer runtime.KeepAlive(make([]byte, 24<<20)) // the same room for the collector as Yesonce gives itself
 	pool, err := pgxpool.New(ctx, databaseURL+"&pool_max_conns=32")
 	if err != nil {
 		return err

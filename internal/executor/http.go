@@ -25,7 +25,7 @@ func newClient(reuse bool) *http.Client {
 		Proxy:                  http.ProxyFromEnvironment,
 		Protocols:              new(http.Protocols),
 		DisableKeepAlives:      !reuse,
-		MaxIdleConnsPerHost:    16,
+		MaxIdleConnsPerHost:    64, // as many as one tool sends at once
 		IdleConnTimeout:        30 * time.Second,
 		TLSHandshakeTimeout:    30 * time.Second,
 		MaxResponseHeaderBytes: 1 << 20,

@@ -41,7 +41,7 @@ func newIntent(seed uint64, number int, tools []string) intent {
 		args: args{Intent: number, Amount: 1, Accepts: oneOf(random, 0, 0, 0, 0, 1, 1, 1, 1, 1, 2), Conduct: sound},
 		tool: oneOf(random, tools...), agent: oneOf(random, "agent-1", "agent-2"),
 		drafts: chance(8), doubles: chance(15), forgetsKey: chance(10), panics: chance(50), cancels: chance(4),
-		hesitation: oneOf(random, 0, 20, 100, 300, time.Duration(1500)) * time.Millisecond,
+		hesitation: time.Duration(oneOf(random, 0, 20, 100, 300, 1500)) * time.Millisecond,
 	}
 	if chance(2) {
 		in.Accepts = 3

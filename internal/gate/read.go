@@ -46,7 +46,7 @@ func pageSize(limit int) (int, error) {
 	return cmp.Or(limit, action.DefaultPageSize), nil
 }
 
-// Count returns how many of the actions that who may see are pending, approved, running and uncertain.
+// Count returns how many of the actions that who may see are pending, approved, running and uncertain, up to action.MaxCount of each.
 func (g *Gate) Count(ctx context.Context, who action.Principal) (map[action.State]int, error) {
 	return g.store.Count(ctx, visibleAgent(who))
 }

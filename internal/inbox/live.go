@@ -29,6 +29,7 @@ func init() {
 // pulse tells a browser that something may have changed. The page then fetches what it shows.
 type pulse struct {
 	Waiting int    `json:"waiting"`
+	Count   string `json:"count"`  // Waiting, as it is shown
 	Newest  string `json:"newest"` // the id of the newest pending action
 	Summary string `json:"summary"`
 }
@@ -88,7 +89,8 @@ func (in *Inbox) pulse(ctx context.Context, who action.Principal) (pulse, error)
 	if err != nil {
 		return pulse{}, err
 	}
-	news := pulse{Waiting: needingPeople(counts)}
+	waiting := needingPeople(counts)
+	news := pulse{Waiting: waiting, Count: web.Count(waiting)}
 	page, err := in.Gate.List(ctx, who, action.Filter{States: []action.State{action.Pending}, Brief: true, Limit: 1})
 	if len(page.Actions) > 0 {
 		news.Newest, news.Summary = page.Actions[0].ID, page.Actions[0].Revision.Summary

@@ -38,7 +38,7 @@ func (in *Inbox) showQueue(c echo.Context) error {
 	} else {
 		query.Del("cursor")
 	}
-	counts, err := in.Gate.Count(ctx, who)
+	counts, err := in.counts(c)
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ func (in *Inbox) Render(c echo.Context, status int, title string, body templ.Com
 		frame.Nav = in.links(c)
 		frame.Banners = in.banners(c)
 		// The count is an ornament: a page, above all an error page, is shown without it.
-		if counts, err := in.Gate.Count(c.Request().Context(), frame.Who); err == nil {
+		if counts, err := in.counts(c); err == nil {
 			frame.Waiting = needingPeople(counts)
 		}
 	}
@@ -61,6 +61,19 @@ func (in *Inbox) Render(c echo.Context, status int, title string, body templ.Com
 		return fmt.Errorf("render %s: %w", title, err)
 	}
 	return c.HTMLBlob(status, page.Bytes())
+}
+
+// counts reads the size of the queue once for a request.
+func (in *Inbox) counts(c echo.Context) (map[action.State]int, error) {
+	const key = "counts"
+	if counts, read := c.Get(key).(map[action.State]int); read {
+		return counts, nil
+	}
+	counts, err := in.Gate.Count(c.Request().Context(), Who(c))
+	if err == nil {
+		c.Set(key, counts)
+	}
+	return counts, err
 }
 
 func needingPeople(counts map[action.State]int) int {

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,8 +14,8 @@ const deliveriesEvery = 50 * time.Millisecond
 
 // deliveries gathers the notes that agents have been told how their actions ended, so that a later join starts a new action.
 type deliveries struct {
-	mu          sync.Mutex
-	ids, states []string
+	mu   sync.Mutex
+	told map[string]action.State // by action id
 	// writing is held while notes are on their way, so that a flush returns only once all earlier ones have committed.
 	writing sync.Mutex
 }
@@ -24,10 +26,11 @@ func (s *Store) NoteDelivered(a *action.Action) {
 	d := &s.deliveries
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.ids) == 0 {
+	if d.told == nil {
+		d.told = map[string]action.State{}
 		time.AfterFunc(deliveriesEvery, func() { _ = s.FlushDelivered(context.Background()) })
 	}
-	d.ids, d.states = append(d.ids, a.ID), append(d.states, string(a.State))
+	d.told[a.ID] = a.State
 }
 
 // FlushDelivered writes the notes now.
@@ -36,15 +39,17 @@ func (s *Store) FlushDelivered(ctx context.Context) error {
 	d.writing.Lock()
 	defer d.writing.Unlock()
 	d.mu.Lock()
-	ids, states := d.ids, d.states
-	d.ids, d.states = nil, nil
+	told := d.told
+	d.told = nil
 	d.mu.Unlock()
-	if len(ids) == 0 {
+	if len(told) == 0 {
 		return nil
 	}
 	ctx, cancel := bounded(context.WithoutCancel(ctx))
 	defer cancel()
-	batch := byIndex()
-	batch.Queue(`UPDATE actions SET delivered = ($2::text[])[array_position($1, id)] WHERE id = ANY ($1)`, ids, states)
-	return s.pool.SendBatch(ctx, batch).Close()
+	// In order of id, so that two processes cannot deadlock.
+	ids := slices.Sorted(maps.Keys(told))
+	_, err := s.pool.Exec(ctx, `INSERT INTO deliveries SELECT * FROM unnest($1::text[], $2::text[])
+		ON CONFLICT (action_id) DO UPDATE SET state = excluded.state`, ids, each(ids, func(id string) string { return string(told[id]) }))
+	return err
 }

@@ -112,18 +112,20 @@ func (s *Store) page(ctx context.Context, chosen []choice, limit int, brief bool
 	return page, err
 }
 
-// Count returns how many actions wait or are under way, by state. agent may be empty, for all.
+// Count returns how many actions wait or are under way, by state, up to action.MaxCount of each. agent may be empty, for all.
 func (s *Store) Count(ctx context.Context, agent string) (map[action.State]int, error) {
 	type count struct {
 		State string
 		N     int
 	}
 	var st statement
-	st.add(`SELECT state, count(*) FROM actions WHERE state IN ('pending', 'approved', 'running', 'uncertain')`)
+	st.add(`SELECT counted, (SELECT count(*) FROM (SELECT FROM actions WHERE state = counted COLLATE "C" AND state <> 'succeeded'`)
 	if agent != "" {
 		st.add(` AND agent = ?`, agent)
 	}
-	rows, err := collect(ctx, s, pgx.RowToStructByPos[count], st.text.String()+` GROUP BY state`, st.args...)
+	// The order keeps the planner to the index: it cannot know that these states are rare.
+	st.add(` ORDER BY state, id LIMIT ?) first) FROM unnest('{pending,approved,running,uncertain}'::text[]) counted`, action.MaxCount)
+	rows, err := collect(ctx, s, pgx.RowToStructByPos[count], st.text.String(), st.args...)
 	counts := map[action.State]int{}
 	for _, row := range rows {
 		counts[action.State(row.State)] = row.N

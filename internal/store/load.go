@@ -12,10 +12,13 @@ import (
 
 const (
 	actionColumns = `a.id, a.agent, a.key, a.owner, a.tool, a.reason, a.metadata, a.after_id, a.caller, a.again, a.first_fingerprint,
-		a.created_at, a.version, a.state, a.not_applied, a.erased, a.holds_target, a.delivered IS NOT DISTINCT FROM a.state,
+		a.created_at, a.version, a.state, a.not_applied, a.erased, a.holds_target, ` + deliveredA + `,
 		a.decisions, a.ending, a.result, a.dispatch, a.updated_at, a.expires_at, a.not_before, a.due_at,
 		CASE WHEN a.state = 'approved' THEN ` + obstacleOfA + ` ELSE '' END, `
-	obstacleOfA    = `obstacle(a.id, a.agent, a.target, a.after_id, a.not_before, a.updated_at)`
+	obstacleOfA = `obstacle(a.id, a.agent, a.target, a.after_id, a.not_before, a.updated_at)`
+	// deliveredA is false, with no lookup, for an action that has not ended.
+	deliveredA = `a.state NOT IN ('draft', 'pending', 'approved', 'running')
+		AND EXISTS (SELECT FROM deliveries WHERE action_id = a.id AND state = a.state OFFSET 0)`
 	currentActions = ` FROM actions a JOIN revisions r ON r.action_id = a.id AND r.number = a.revision `
 	selectActions  = `SELECT ` + actionColumns + revisionColumns + currentActions + withRepeat
 )

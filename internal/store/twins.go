@@ -42,14 +42,14 @@ func (s *Store) Twins(ctx context.Context, a *action.Action, fingerprint string,
 		return twins, err
 	}, `
 		WITH twins AS (
-			SELECT r.twin, a.id, a.agent, a.state, a.not_applied, a.updated_at, a.ending, a.delivered,
+			SELECT r.twin, a.id, a.agent, a.state, a.not_applied, a.updated_at, a.ending,
 			       happened_rank(a.state, a.not_applied) AS rank
 			FROM revisions r JOIN actions a ON a.id = r.action_id
 			WHERE r.fingerprint = $1 AND r.twin IS NOT NULL
 		)
 		SELECT (SELECT coalesce(max(twin), 0) FROM twins),
 		       repeat.id, repeat.state, repeat.not_applied, repeat.updated_at, rejection.id, rejection.ending,
-		       (SELECT id FROM twins WHERE agent = $3 AND (rank = 1 OR state = 'uncertain' OR delivered IS DISTINCT FROM state)
+		       (SELECT id FROM twins a WHERE agent = $3 AND (rank = 1 OR state = 'uncertain' OR NOT (`+deliveredA+`))
 		        ORDER BY rank = 1 OR state = 'uncertain' DESC, twin DESC LIMIT 1)
 		FROM (SELECT) AS always
 		LEFT JOIN (SELECT * FROM twins WHERE id <> $2 AND (rank IN (1, 2) OR rank = 3 AND updated_at > $4)

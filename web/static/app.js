@@ -256,8 +256,8 @@ function hear(news) {
   if (news.type === "signed-out" && !signingOut) location.assign(`/login?next=${encodeURIComponent(location.pathname + location.search)}`);
   if (news.type !== "change") return;
   last = { waiting: news.waiting, newest: news.newest > (last?.newest ?? "") ? news.newest : (last?.newest ?? "") };
-  document.title = (news.waiting ? `(${news.waiting}) ` : "") + document.title.replace(/^\(\d+\) /, "");
-  Object.assign($("#waiting"), { textContent: news.waiting, hidden: !news.waiting });
+  document.title = (news.waiting ? `(${news.count}) ` : "") + document.title.replace(/^\(\d+\+?\) /, "");
+  Object.assign($("#waiting"), { textContent: news.count, hidden: !news.waiting });
   if (!document.hidden) refresh();
 }
 
@@ -285,7 +285,7 @@ const notifying = () => window.Notification?.permission === "granted" && setting
 function notify(news) {
   const arrived = last && news.newest > last.newest;
   if (!notifying() || document.hasFocus() || !(arrived || news.waiting > last?.waiting)) return;
-  const title = news.waiting === 1 ? "1 action needs you" : `${news.waiting} actions need you`;
+  const title = news.waiting === 1 ? "1 action needs you" : `${news.count} actions need you`;
   const notification = new Notification(title, { body: arrived ? news.summary : "", tag: "yesonce", renotify: true });
   notification.onclick = () => window.focus();
 }
