@@ -23,7 +23,6 @@ type ActionView struct {
 	Changes     []Change
 	Events      []action.Event
 	Leading     []templ.Component // above the arguments
-	Panels      []templ.Component // below them
 	Next        *action.Action    // another pending action, if there is one
 	Problem     string            // why the form that led here was refused
 }

@@ -7,7 +7,11 @@ import { spawn } from "node:child_process";
  * @typedef {{ permissionDecision?: string, permissionDecisionReason?: string, updatedInput?: Input, additionalContext?: string }} Answer
  */
 
-const hookedTools = new RegExp(`^(?:${settings.tools})$`);
+/**
+ * Compiled for each call: a host skips a plug-in that fails to load, but blocks a call whose hook throws.
+ * @param {string} name
+ */
+const hooked = (name) => new RegExp(`^(?:${settings.tools})$`).test(name);
 
 /**
  * Resolves when the call may run, with its new input if a reviewer edited it. Anything else throws.
@@ -16,7 +20,7 @@ const hookedTools = new RegExp(`^(?:${settings.tools})$`);
  * @returns {Promise<Input | undefined>}
  */
 export async function before(call, signal) {
-  if (!hookedTools.test(call.tool_name)) return undefined;
+  if (!hooked(call.tool_name)) return undefined;
   const answer = await runHook({ ...call, hook_event_name: "PreToolUse" }, signal);
   if (answer.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason);
   return answer.updatedInput;
@@ -29,7 +33,7 @@ export async function before(call, signal) {
  * @returns {Promise<string | undefined>}
  */
 export async function after(call, outcome) {
-  if (!hookedTools.test(call.tool_name)) return undefined;
+  if (!hooked(call.tool_name)) return undefined;
   return runHook({ ...call, hook_event_name: "PostToolUse", tool_response: outcome }).then(
     (answer) => answer.additionalContext,
     messageOf,

@@ -140,5 +140,5 @@ func (f *databaseFlags) openWith(
 
 // publicURL returns the address that links start with. Call it after open.
 func (f *databaseFlags) publicURL() string {
-	return strings.TrimRight(cmp.Or(os.Getenv("YESONCE_PUBLIC_URL"), f.file.PublicURL, f.recordedURL, os.Getenv("YESONCE_URL"), defaultGateURL), "/")
+	return strings.TrimRight(cmp.Or(os.Getenv("YESONCE_PUBLIC_URL"), f.recordedURL, f.file.PublicURL, os.Getenv("YESONCE_URL"), defaultGateURL), "/")
 }

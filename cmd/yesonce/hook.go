@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,4 +62,14 @@ func newHookCommand() *cobra.Command {
 		return exitError{exitBlocked, fmt.Errorf("%w; every call is blocked until the hook's command is corrected", err)}
 	})
 	return cmd
+}
+
+// failureCode blocks the tool also when a hook's line fails before it reaches the hook, as on a flag put before "hook".
+func failureCode(args []string) int {
+	for i, arg := range args {
+		if arg == "hook" && slices.ContainsFunc(args[i+1:], func(name string) bool { return slices.Contains(hook.HostNames(), name) }) {
+			return exitBlocked
+		}
+	}
+	return 1
 }

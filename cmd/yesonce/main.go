@@ -52,7 +52,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	}
 	exit, ok := errors.AsType[exitError](err)
 	if !ok {
-		exit = exitError{code: 1, err: err}
+		exit = exitError{code: failureCode(args), err: err}
 	}
 	if exit.err != nil {
 		_, _ = fmt.Fprintln(stderr, "yesonce:", visible.Block(err.Error()))

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/yesonce/yesonce/api"
+	"github.com/yesonce/yesonce/internal/app/apptest"
 	"github.com/yesonce/yesonce/internal/app/bintest"
 	"github.com/yesonce/yesonce/internal/postgres/pgtest"
 )
@@ -52,6 +53,14 @@ func TestDemoPrintsALinkAndLinesThatWork(t *testing.T) {
 	bintest.Eventually(t, "the printed line answers yes", func() bool {
 		return strings.HasPrefix(shell.Paste(server.Await(`YESONCE_URL=.*`)).Stdout, "yes")
 	})
+}
+
+func TestTheDemoStaysOutOfARealGatesDatabase(t *testing.T) {
+	t.Parallel()
+	result := bintest.NewShell(t).StartServe("--demo", "--database-url", apptest.Start(t, "").DatabaseURL).Wait()
+	if result.Code != 1 || !strings.Contains(result.Stderr, "belongs to a real gate") {
+		t.Errorf("exit %d, %q", result.Code, result.Stderr)
+	}
 }
 
 func TestStoppingLetsARunningWriteFinishAndThenStopsPostgres(t *testing.T) {

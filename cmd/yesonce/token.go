@@ -40,7 +40,7 @@ func newTokenCreateCommand() *cobra.Command {
 		Short: "Create a token, and print only that",
 		Long: "Creates a token, and the name if it is new. The token is shown once: only its hash is kept.\n" +
 			"A name has one role. Groups or an owner that are given replace those it had.",
-		Example: "  yesonce token create billing-bot --role agent --owner ana\n  yesonce token create ana --role reviewer --group finance",
+		Example: "  yesonce token create ana --role reviewer --group finance\n  yesonce token create billing-bot --role agent --owner ana",
 		Args:    oneName,
 	}
 	role := cmd.Flags().String("role", "", "agent, reviewer, auditor or admin")
@@ -55,9 +55,14 @@ func newTokenCreateCommand() *cobra.Command {
 		who := action.Principal{Name: args[0], Role: action.Role(*role), Groups: auth.SplitGroups(strings.Join(*groups, ",")), Owner: *owner}
 		return withAuth(cmd, database, func(access *auth.Service) error {
 			token, err := access.CreateToken(cmd.Context(), auth.Operator, who)
-			if err == nil {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
+			if err != nil {
+				return err
 			}
+			// Only a warning, because single sign-on may bring the owner later.
+			if _, err := access.Lookup(cmd.Context(), *owner); *owner != "" && action.CodeOf(err) != "" {
+				cmd.PrintErrf("yesonce: warning: nobody is named %q yet, so not_owner bars nobody; check the spelling with yesonce token list\n", *owner)
+			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
 			return err
 		})
 	}

@@ -41,10 +41,11 @@ func (o operator) works(token string) bool {
 
 func TestTokensAreCreatedListedAndRevokedBesideARunningGate(t *testing.T) {
 	o := operator{apptest.Start(t, ""), t}
-	first := o.output("token create bot --role agent --group a,b --group c --owner ana")
+	o.output("token create zoe --role reviewer")
+	first := o.output("token create bot --role agent --group a,b --group c --owner zoe")
 	second := o.output("token create bot --role agent")
 	table, listed := o.output("token list"), o.output("token list --json")
-	if !regexp.MustCompile(`bot +agent +a,b,c +ana +active`).MatchString(table) || strings.Contains(table+listed, first) {
+	if !regexp.MustCompile(`bot +agent +a,b,c +zoe +active`).MatchString(table) || strings.Contains(table+listed, first) {
 		t.Fatalf("the list:\n%s", table)
 	}
 	var list struct{ Names []auth.Name }
@@ -96,5 +97,13 @@ func TestAPrintedLoginLinkOpensTheRunningGatesInbox(t *testing.T) {
 	}
 	if _ = answer.Body.Close(); answer.StatusCode != http.StatusOK || answer.Request.URL.Path != "/" {
 		t.Fatalf("%s at %s", answer.Status, answer.Request.URL)
+	}
+}
+
+func TestAnOwnerWhomNobodyIsNamedAfterGetsAWarning(t *testing.T) {
+	o := operator{apptest.Start(t, ""), t}
+	token, stderr, code := o.run("token create bot --role agent --owner anna")
+	if code != 0 || !o.works(strings.TrimSpace(token)) || !strings.Contains(stderr, `nobody is named "anna"`) {
+		t.Fatalf("exit %d, %s", code, stderr)
 	}
 }

@@ -89,7 +89,10 @@ func New(ctx context.Context, options Options) (*App, error) {
 
 	a.background, a.stopBackground = context.WithCancel(context.WithoutCancel(ctx))
 	a.Go(func(ctx context.Context) { hub.Follow(ctx, a.Store, logSize, a.Log) })
-	if err := cmp.Or(a.startFeatures(ctx), a.announce(ctx, c)); err != nil {
+	if err = a.startFeatures(ctx); err == nil {
+		err = a.announce(ctx, c)
+	}
+	if err != nil {
 		a.stopTasks()
 		return nil, err
 	}
@@ -100,8 +103,10 @@ func New(ctx context.Context, options Options) (*App, error) {
 func (a *App) Configuration() *Configuration { return a.configuration.Load() }
 
 // PublicURL returns the address that links start with.
-func (a *App) PublicURL() string {
-	return cmp.Or(a.options.PublicURL, a.Configuration().File.PublicURL, a.LocalURL())
+func (a *App) PublicURL() string { return a.publicURLBy(a.Configuration()) }
+
+func (a *App) publicURLBy(c *Configuration) string {
+	return cmp.Or(a.options.PublicURL, c.File.PublicURL, a.LocalURL())
 }
 
 // Go runs a task in the background. Its context ends once requests and running writes have finished.

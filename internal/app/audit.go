@@ -15,7 +15,6 @@ const (
 	signingRest = 200 * time.Millisecond
 	// signingPoll picks up a key that has been put right, and retries after a failure.
 	signingPoll    = time.Second
-	retentionPoll  = time.Second
 	webhookRetry   = 5 * time.Second
 	lastCheckpoint = 2 * time.Second // for each of the last signing and the last send, at a stop
 )
@@ -41,7 +40,6 @@ func startAudit(ctx context.Context, a *App) error {
 		a.keepSigning(ctx, log, signing)
 	})
 	a.Go(func(ctx context.Context) { a.keepSendingCheckpoints(ctx, log, signed) })
-	a.Go(a.keepErasing)
 	return nil
 }
 
@@ -134,19 +132,4 @@ func sendCheckpoint(ctx context.Context, c *Configuration, hook *config.Checkpoi
 		return err
 	}
 	return audit.Send(ctx, seal, url, secret)
-}
-
-func (a *App) keepErasing(ctx context.Context) {
-	erasing := &chore{app: a, source: "retention", failure: "Old content is not being erased"}
-	for wait := retentionPoll; restFor(ctx, wait); {
-		wait = retentionPoll
-		var more bool
-		var err error
-		if retain := a.Configuration().File.Retain; retain > 0 {
-			more, err = a.Gate.EraseEnded(ctx, retain)
-		}
-		if erasing.report(ctx, err); more && err == nil {
-			wait = 0
-		}
-	}
 }

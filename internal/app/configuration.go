@@ -73,18 +73,23 @@ func (a *App) Reload(ctx context.Context) error {
 	defer a.reloading.Unlock()
 	const source = "configuration"
 	c, err := a.reread()
+	if err == nil {
+		// On record first, so that nothing is decided or sent by a file that the log does not name.
+		err = a.announce(ctx, c)
+	}
 	if err != nil {
 		a.Health.Set(source, "The file was not reloaded, and the old one is still in force: "+err.Error())
 		return errors.Join(err, a.Store.Record(ctx, action.NewEvent(action.ActorOperator, eventConfigRefused, nil)))
 	}
 	a.Health.Clear(source)
 	a.configuration.Store(c)
+	// Policies go first, so that a new tool never meets the old ones.
 	a.Gate.Configure(a.gateSettings(c))
+	if err := a.Tools.Set(configSource, c.Tools); err != nil {
+		return err
+	}
 	for _, apply := range a.reloaders {
 		apply(c)
-	}
-	if err := a.announce(ctx, c); err != nil {
-		a.Log.Warn("the configuration is in force, but that is not on record", "error", err)
 	}
 	return nil
 }
@@ -98,7 +103,7 @@ func (a *App) reread() (*Configuration, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c, a.Tools.Set(configSource, c.Tools)
+	return c, a.Tools.Fit(configSource, c.Tools)
 }
 
 // announce records which settings this process now runs each tool by.
@@ -108,7 +113,7 @@ func (a *App) announce(ctx context.Context, c *Configuration) error {
 		settings[entry.Tool().Name] = entry.Tool().Settings
 	}
 	event := action.NewEvent(action.ActorOperator, eventConfigLoaded, action.Data{"file_hash": c.File.Hash, "tools": settings})
-	if err := errors.Join(a.Store.Record(ctx, event), a.Store.SetPublicURL(ctx, a.PublicURL())); err != nil {
+	if err := errors.Join(a.Store.Record(ctx, event), a.Store.SetPublicURL(ctx, a.publicURLBy(c))); err != nil {
 		return fmt.Errorf("cannot write to the database: %w", err)
 	}
 	return nil

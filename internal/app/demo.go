@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/yesonce/yesonce/internal/action"
@@ -14,9 +15,15 @@ import (
 const demoAdmin = "demo-admin"
 
 func init() {
-	register(feature{start: func(_ context.Context, a *App) error {
+	register(feature{start: func(ctx context.Context, a *App) error {
 		if !a.Demo {
 			return nil
+		}
+		// The demo adds an admin and prints its link, and its actions would stay in the audit log for good.
+		if claimed, err := a.Store.ClaimForDemo(ctx); err != nil {
+			return fmt.Errorf("cannot write to the database: %w", err)
+		} else if !claimed {
+			return errors.New("this database belongs to a real gate, so the demo stays out of it; give the demo an empty database, or its own --data-dir and no database URL")
 		}
 		entries, err := demo.Tools(a.DataDir)
 		if err != nil {

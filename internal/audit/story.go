@@ -33,6 +33,7 @@ type accept struct {
 
 // story is an action as its events tell it.
 type story struct {
+	newest    int           // revision
 	last      facts         // of the latest event that was no refusal
 	revisions map[int]facts // of the event that made each
 	accepts   []accept
@@ -75,7 +76,7 @@ func (s *story) follow(event store.DossierEvent) error {
 		return errors.New("its data cannot be read")
 	}
 	if f.ArgsHash != "" {
-		s.revisions[f.Revision], s.approved = f, false
+		s.revisions[f.Revision], s.newest, s.approved = f, f.Revision, false
 		clear(s.yeses)
 	}
 	if err := s.checkConsent(event, f); err != nil {
@@ -96,7 +97,7 @@ func (s *story) follow(event store.DossierEvent) error {
 // checkConsent checks that each approval had its accepts or its policy, and each dispatch an approval of its own.
 func (s *story) checkConsent(event store.DossierEvent, f facts) error {
 	revision := s.revisions[f.Revision]
-	current := f.Digest != "" && f.Digest == revision.Digest
+	current := f.Digest != "" && f.Digest == revision.Digest && f.Revision == s.newest
 	switch event.Type {
 	case action.EventAccepted:
 		if !current {
@@ -106,7 +107,7 @@ func (s *story) checkConsent(event store.DossierEvent, f facts) error {
 		s.accepts = append(s.accepts, accept{event.Actor, f.Revision})
 	case action.EventApproved:
 		met := revision.Verdict == action.Review && len(s.yeses) >= max(1, revision.Approvals)
-		if !current || !met && revision.Verdict != action.Allow {
+		if !current || s.last.State != action.Pending || !met && revision.Verdict != action.Allow {
 			return errors.New("it had no yes: no policy allowed this revision, and too few people accepted it")
 		}
 		s.approved = true
@@ -114,7 +115,9 @@ func (s *story) checkConsent(event store.DossierEvent, f facts) error {
 		if !current || !s.approved || s.last.State != action.Approved {
 			return errors.New("it was dispatched without a yes for this revision")
 		}
+		// A yes is good for one dispatch.
 		s.approved, s.dispatched = false, true
+		clear(s.yeses)
 	case action.EventResent:
 		if !current || s.last.State != action.Running {
 			return errors.New("it was sent again without a yes for this revision")

@@ -126,6 +126,17 @@ func TestOutsideAShellTheShownInputIsWhatRuns(t *testing.T) {
 		`"updatedInput":{"cwd":"own","description":"Shown","id":9007199254740993}`)
 }
 
+func TestOutsideAShellACommandHidesNothingFromTheMatch(t *testing.T) {
+	t.Parallel()
+	d := callertest.New(t, "")
+	d.WriteFile("event", fmt.Sprintf(`{"hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": "call", "cwd": %q,
+		"tool_name": "mcp__db__admin", "tool_input": {"command": "run", "sql": "DROP TABLE t", "workdir": "below"}}`, d.Dir))
+	d.Paste("mkdir below; yesonce hook claude-code --wait 0s --match DROP --preview pwd <event")
+	if shown := fmt.Sprintf("%+v", *d.Accept().Preview); !strings.Contains(shown, "/below") {
+		t.Errorf("the preview did not run in the call's workdir: %s", shown)
+	}
+}
+
 func TestAnUnmatchedCallNeedsNoGate(t *testing.T) {
 	t.Parallel()
 	d := &callertest.Desk{Shell: bintest.NewShell(t)}
@@ -153,6 +164,7 @@ func TestEveryErrorInAHookBlocks(t *testing.T) {
 	}
 	wantExit(t, d.Paste(hookLine(d, "codex", "Stop", forcePush, "")), 2, "hook_event_name")
 	wantExit(t, d.Run("hook", "codex"), 2, "standard input")
+	wantExit(t, d.Run("--misplaced", "hook", "codex"), 2, "yesonce:")
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
 		wantExit(t, before(d, fmt.Sprintf("codex --preview 'kill -%d $PPID; sleep 60'", signal), forcePush), 2, "signal")
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 )
@@ -26,7 +27,7 @@ func PreviewWith(line string) func(context.Context, json.RawMessage) (string, er
 		var members map[string]any
 		_ = json.Unmarshal(args, &members) // without a cwd, it runs where this process does
 		cmd := shell(ctx, line)
-		cmd.Dir, _ = members["cwd"].(string)
+		cmd.Dir = workingDir(members)
 		cmd.Stdin = strings.NewReader(string(args))
 
 		shown, complaint, whole := &Excerpt{Limit: previewLimit}, &Excerpt{Limit: previewErrorLimit}, sha256.New()
@@ -44,4 +45,16 @@ func PreviewWith(line string) func(context.Context, json.RawMessage) (string, er
 		}
 		return text, nil
 	}
+}
+
+// workingDir is where the call would run: a tool's own cwd or workdir may be relative to its host's.
+func workingDir(args map[string]any) (dir string) {
+	for _, name := range []string{"host_cwd", "cwd", "workdir"} {
+		if step, _ := args[name].(string); filepath.IsAbs(step) {
+			dir = step
+		} else {
+			dir = filepath.Join(dir, step)
+		}
+	}
+	return dir
 }

@@ -18,6 +18,7 @@ type Op string
 // The use cases that need a role. Every role may read, each what it sees.
 const (
 	OpSubmit  Op = "submit"
+	OpCall    Op = "call" // an upstream's read, which runs with the gate's credentials
 	OpCancel  Op = "cancel"
 	OpAccept  Op = "accept"
 	OpReject  Op = "reject"
@@ -35,7 +36,7 @@ var (
 	admins    = []action.Role{action.RoleAdmin}
 
 	rolesFor = map[Op][]action.Role{
-		OpSubmit: agents, OpClaim: agents, OpReport: agents,
+		OpSubmit: agents, OpCall: agents, OpClaim: agents, OpReport: agents,
 		OpAccept: reviewers, OpReject: reviewers, OpEdit: reviewers, OpResolve: reviewers,
 		OpErase: admins, OpPause: admins,
 		// Cancel narrows the reviewers' part to actions that a policy delays.

@@ -49,7 +49,15 @@ func decide(a *action.Action, who action.Principal, choice action.Choice, note s
 
 // Reject ends a pending action. Unless mayRetry, its twins are rejected too for as long as the twin window lasts.
 func (g *Gate) Reject(ctx context.Context, who action.Principal, id, reason string, mayRetry bool) (*action.Action, error) {
+	return g.RejectShown(ctx, who, id, "", reason, mayRetry)
+}
+
+// RejectShown is Reject that, given a digest, spares a revision the person has not seen, such as a colleague's correction.
+func (g *Gate) RejectShown(ctx context.Context, who action.Principal, id, digest, reason string, mayRetry bool) (*action.Action, error) {
 	return g.act(ctx, who, OpReject, id, func(a *action.Action) error {
+		if digest != "" && digest != a.Revision.Digest {
+			return checkDigest(a, digest)
+		}
 		if err := checkText("reason", reason, action.MaxTextBytes); err != nil || a.Decided(who.Name, action.Reject) {
 			return err
 		}

@@ -42,7 +42,7 @@ func (in *Inbox) showAction(c echo.Context) error {
 func (in *Inbox) renderAction(c echo.Context, status int, a *action.Action, problem string) error {
 	ctx, who := c.Request().Context(), Who(c)
 	view := web.ActionView{Who: who, Action: a, Problem: problem}
-	view.Leading, view.Panels = in.panelsFor(ctx, who, a, in.leading), in.panelsFor(ctx, who, a, in.panels)
+	view.Leading = in.panelsFor(ctx, who, a)
 	if tool, found := in.Gate.Tool(a.Tool); found {
 		view.Description = tool.Description
 	}
@@ -63,9 +63,9 @@ func (in *Inbox) renderAction(c echo.Context, status int, a *action.Action, prob
 }
 
 // panelsFor says so in place of a panel that fails: the person must know that part of the page is missing.
-func (in *Inbox) panelsFor(ctx context.Context, who action.Principal, a *action.Action, sources []Panel) []templ.Component {
+func (in *Inbox) panelsFor(ctx context.Context, who action.Principal, a *action.Action) []templ.Component {
 	var panels []templ.Component
-	for _, panel := range sources {
+	for _, panel := range in.leading {
 		component, err := panel(ctx, who, a)
 		if err != nil {
 			in.Log.WarnContext(ctx, "a panel failed", "action", a.ID, "error", err)

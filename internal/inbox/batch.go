@@ -50,7 +50,7 @@ func (in *Inbox) decideBatch(c echo.Context) error {
 	case "reject":
 		op, done = gate.OpReject, "Rejected"
 		decide = func(shown item) (*action.Action, error) {
-			return in.rejectShown(ctx, who, shown, typed(c, "reason"), false)
+			return in.Gate.RejectShown(ctx, who, shown.id, shown.digest, typed(c, "reason"), false)
 		}
 	default:
 		return action.Errorf(action.CodeInvalidRequest, "The decision must be accept or reject.")
@@ -78,10 +78,20 @@ func (in *Inbox) choose(c echo.Context) error {
 	}
 	result := report{Statuses: map[string]status{}}
 	result.Tone, result.Text = web.Info, "Your accept is recorded. The rest stay, because this one needs more accepts."
-	if chosen.State != action.Pending {
+	switch chosen.State {
+	case action.Pending:
+	case action.Approved, action.Running, action.Succeeded:
 		result = in.decideEach(c, others, "Accepted one and rejected", func(other item) (*action.Action, error) {
-			return in.rejectShown(ctx, who, other, chosen.ID+" was accepted instead", false)
+			a, err := in.Gate.Get(ctx, who, other.id)
+			if err != nil {
+				return nil, err
+			}
+			// A no to the chosen one's twin must not stand against the write that was just accepted.
+			mayRetry := a.Revision.Fingerprint == chosen.Revision.Fingerprint
+			return in.Gate.RejectShown(ctx, who, other.id, other.digest, chosen.ID+" was accepted instead", mayRetry)
 		})
+	default:
+		result.Tone, result.Text = web.Warn, "The rest stay, because the one you chose did not go through."
 	}
 	result.Statuses[chosen.ID] = statusOf(chosen, who)
 	return in.answerBatch(c, result)

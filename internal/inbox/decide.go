@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"net/http"
 	"strings"
@@ -108,22 +107,7 @@ func (in *Inbox) accept(c echo.Context, shown item) (*action.Action, error) {
 }
 
 func (in *Inbox) reject(c echo.Context, shown item) (*action.Action, error) {
-	return in.rejectShown(c.Request().Context(), Who(c), shown, typed(c, "reason"), posted(c, "may_retry") == "true")
-}
-
-// rejectShown spares a revision that the person has not seen, such as a colleague's correction.
-func (in *Inbox) rejectShown(ctx context.Context, who action.Principal, shown item, reason string, mayRetry bool) (*action.Action, error) {
-	if err := in.Gate.Permit(ctx, who, gate.OpReject, shown.id); err != nil {
-		return nil, err
-	}
-	a, err := in.Gate.Get(ctx, who, shown.id)
-	if err != nil {
-		return nil, err
-	}
-	if shown.digest != "" && shown.digest != a.Revision.Digest {
-		return nil, errChanged(a)
-	}
-	return in.Gate.Reject(ctx, who, shown.id, reason, mayRetry)
+	return in.Gate.RejectShown(c.Request().Context(), Who(c), shown.id, shown.digest, typed(c, "reason"), posted(c, "may_retry") == "true")
 }
 
 func errChanged(a *action.Action) *action.Error {

@@ -101,7 +101,7 @@ func TestOtherFeaturesAddRoutesNavigationAndPanels(t *testing.T) {
 		in.AddLeadingPanel(func(_ context.Context, _ action.Principal, a *action.Action) (templ.Component, error) {
 			return web.Card("More about "+a.Tool, ""), nil
 		})
-		in.AddPanel(func(context.Context, action.Principal, *action.Action) (templ.Component, error) {
+		in.AddLeadingPanel(func(context.Context, action.Principal, *action.Action) (templ.Component, error) {
 			return nil, errors.New("no luck")
 		})
 	})

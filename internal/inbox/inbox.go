@@ -36,7 +36,6 @@ type Inbox struct {
 	origins  *http.CrossOriginProtection
 	nav      []Nav
 	leading  []Panel
-	panels   []Panel
 	groupers []Grouper
 }
 
@@ -97,10 +96,7 @@ func (in *Inbox) AddNav(entry Nav) {
 	slices.SortStableFunc(in.nav, func(a, b Nav) int { return cmp.Compare(a.Order, b.Order) })
 }
 
-// AddPanel adds a section to the page of every action, below its arguments.
-func (in *Inbox) AddPanel(panel Panel) { in.panels = append(in.panels, panel) }
-
-// AddLeadingPanel is AddPanel for a section above the arguments, such as a better way to read them.
+// AddLeadingPanel adds a section to the page of every action, above its arguments, such as a better way to read them.
 func (in *Inbox) AddLeadingPanel(panel Panel) { in.leading = append(in.leading, panel) }
 
 // AddGrouper adds a way to group pending actions. It is asked before they are grouped by target.

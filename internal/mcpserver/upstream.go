@@ -7,6 +7,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/gate"
 	"github.com/yesonce/yesonce/internal/upstream"
 )
 
@@ -25,6 +26,9 @@ func (c *call) callRead(in input) (*mcp.CallToolResult, error) {
 }
 
 func (c *call) passThrough(read *upstream.Read, arguments []byte) (*mcp.CallToolResult, error) {
+	if err := c.Gate.Permit(c.ctx, c.who, gate.OpCall); err != nil {
+		return nil, err
+	}
 	var follow func(upstream.Progress)
 	if token := c.request.Params.GetProgressToken(); token != nil {
 		follow = func(p upstream.Progress) {

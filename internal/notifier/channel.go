@@ -91,6 +91,10 @@ func (c *Channel) identify(index int, seen map[string]int) error {
 	if c.route.Name != "" && seen[identity] > 1 {
 		return c.route.At("name").Errorf("another %s is named %q; give each its own name", c.kind, c.route.Name)
 	}
+	// Told apart only by their order, one would take over the other's queue when the list changes.
+	if seen[identity] > 1 {
+		return c.route.At("name").Errorf("another %s has the same address; give this one a name", c.kind)
+	}
 	return nil
 }
 

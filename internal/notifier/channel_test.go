@@ -24,6 +24,7 @@ func TestABadEntryStopsTheStartWithFileAndLine(t *testing.T) {
 		hook + ", events: [everything]}":                                 "the types are drafted, submitted",
 		hook + ", events: []}":                                           "nothing would be sent",
 		hook + ", burst: 3}":                                             `unknown key "burst"`,
+		hook + "}\n  - " + hook + "}":                                    "give this one a name",
 		hook + ", name: a}\n  - " + hook + ", name: a}":                  `yesonce.yaml:3: notify[1].webhook.name: another webhook is named "a"`,
 		"{" + hook + "}, " + mail + "}}":                                 "exactly one of",
 		"{}":                                                             "exactly one of",

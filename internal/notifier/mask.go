@@ -7,30 +7,67 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 )
 
+// withheld stands for an agent's words when the values to mask in them can no longer be found.
+const withheld = "(withheld)"
+
+// mask hides an action's writeOnly values in text that its agent wrote.
+type mask func(text []byte) []byte
+
 // load reads an action for a message, and masks any hidden value that its agent has quoted.
 func (c *courier) load(ctx context.Context, id string) (*action.Action, error) {
+	a, _, err := c.loadWithMask(ctx, id)
+	return a, err
+}
+
+func (c *courier) loadWithMask(ctx context.Context, id string) (*action.Action, mask, error) {
 	stored, err := c.Store.Action(ctx, id)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	a := *stored
+	hide, err := c.maskFor(ctx, &a)
+	if err != nil {
+		return nil, nil, err
+	}
 	for _, words := range []*string{&a.Key, &a.Reason, &a.Revision.AgentSummary} {
-		*words = string(c.mask(&a, []byte(*words)))
+		if *words != "" {
+			*words = string(hide([]byte(*words)))
+		}
 	}
-	a.Metadata = c.maskObject(&a, a.Metadata)
-	return &a, nil
+	a.Metadata = hide.object(a.Metadata)
+	return &a, hide, nil
 }
 
-func (c *courier) mask(a *action.Action, text []byte) []byte {
-	if t, known := c.Gate.Tool(a.Tool); known && len(text) > 0 {
-		return t.Scrub(a.Revision.Args, text)
+func (c *courier) maskFor(ctx context.Context, a *action.Action) (mask, error) {
+	t, known := c.Gate.Tool(a.Tool)
+	switch {
+	case !known && a.Revision.MaskedArgs == nil:
+		return func(text []byte) []byte { return text }, nil
+	case !known, a.Erased && t.HidesValues():
+		return func([]byte) []byte { return []byte(withheld) }, nil
 	}
-	return text
+	// The agent quoted the values that it sent, which an edit may have replaced.
+	revisions := []action.Revision{a.Revision}
+	if a.Revision.Number > 1 && t.HidesValues() {
+		var err error
+		if revisions, err = c.Store.Revisions(ctx, a.ID); err != nil {
+			return nil, err
+		}
+	}
+	return func(text []byte) []byte {
+		for _, r := range revisions {
+			text = t.Scrub(r.Args, text)
+		}
+		return text
+	}, nil
 }
 
-// maskObject empties an object that a mask would break, as one in the place of a number does.
-func (c *courier) maskObject(a *action.Action, object []byte) []byte {
-	if masked := c.mask(a, object); len(masked) == 0 || json.Valid(masked) {
+// object empties an object that a mask would break, as one in the place of a number does.
+func (hide mask) object(object []byte) []byte {
+	if len(object) == 0 {
+		return object
+	}
+	if masked := hide(object); json.Valid(masked) {
 		return masked
 	}
 	return []byte("{}")

@@ -21,7 +21,7 @@ var eventTypes = []action.EventType{
 	action.EventExpired, action.EventCancelled, action.EventErased, action.EventRefused, action.EventPaused, action.EventResumed,
 	auth.EventNameCreated, auth.EventNameChanged, auth.EventNameRevoked, auth.EventNameRestored, auth.EventTokenCreated,
 	auth.EventTokenRevoked, auth.EventLinkCreated, auth.EventSignedIn, auth.EventSignedOut, auth.EventSignInFailed,
-	"config_loaded", "config_refused",
+	"config_loaded", "config_refused", "audit_key_rotated",
 }
 
 func checkEventType(name string) error {
@@ -72,10 +72,11 @@ func (c *courier) passOn(ctx context.Context, n store.Notice) error {
 	}
 	m := message{event: events[0]}
 	if n.ActionID != "" {
-		if m.action, err = c.load(ctx, n.ActionID); err != nil {
+		var hide mask
+		if m.action, hide, err = c.loadWithMask(ctx, n.ActionID); err != nil {
 			return err
 		}
-		m.event.Data = c.maskObject(m.action, m.event.Data)
+		m.event.Data = hide.object(m.event.Data)
 	}
 	if _, err := c.send(ctx, n, m); err != nil {
 		return c.fail(ctx, err, n)

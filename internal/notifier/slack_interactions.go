@@ -141,18 +141,7 @@ func (n *Notifier) decide(ctx context.Context, app *slackApp, member string, pre
 		_, err = n.Gate.Accept(ctx, who, id, digest, "Accepted in Slack.")
 		return err
 	}
-	if err := n.Gate.Permit(ctx, who, op, id); err != nil {
-		return err
-	}
-	// The gate takes a rejection without a digest, but this one is of what the message showed.
-	a, err := n.Gate.Get(ctx, who, id)
-	if err != nil {
-		return err
-	}
-	if a.Revision.Digest != digest {
-		return &action.Error{Code: action.CodeStaleDigest}
-	}
-	_, err = n.Gate.Reject(ctx, who, id, "Rejected in Slack.", false)
+	_, err = n.Gate.RejectShown(ctx, who, id, digest, "Rejected in Slack.", false)
 	return err
 }
 

@@ -326,7 +326,10 @@ func TestTheOutboxHoldsNoContentAndErasureReachesIt(t *testing.T) {
 	rc := newReceiver(t, nil)
 	rc.down.Store(true)
 	g := apptest.Start(t, rc.config("events: [submitted]"))
-	a := g.Submit("refund", `{"charge": "private-matter", "cents": 1}`)
+	a, _, err := g.App.Gate.Submit(t.Context(), apptest.Agent, gate.Submission{
+		Tool: "refund", Args: []byte(`{"charge": "private-matter", "cents": 1, "pin": "hidden-pin-1"}`), Key: "by-hidden-pin-1", Reason: "The pin is hidden-pin-1.",
+	})
+	must(t, err)
 	awaitProblem(t, g, "503")
 	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
 	must(t, err)
@@ -341,7 +344,7 @@ func TestTheOutboxHoldsNoContentAndErasureReachesIt(t *testing.T) {
 	failed := len(rc.requests())
 	apptest.Eventually(t, "a try that began before the erasure is over", func() bool { return len(rc.requests()) > failed })
 	rc.down.Store(false)
-	wantNoText(t, rc.await(1)[0].body, "private-matter")
+	wantNoText(t, rc.await(1)[0].body, "private-matter", "hidden-pin-1")
 }
 
 func TestAProbeSendsNothingAndNamesWhatIsWrong(t *testing.T) {

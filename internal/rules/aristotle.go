@@ -112,13 +112,13 @@ func (aristotle) write(r *Rule, kept []field) (*document, error) {
 	d.setTime("created_at", action.TimeOf(r.Action))
 	d.setTime("verified_at", r.AcceptedAt)
 	d.set("verified_by", strings.Join(r.AcceptedBy, ", "))
-	intent := "\n  task_goal: " + scalar(r.Trigger)
+	intent := "\n  task_goal: " + scalar(onOneLine(r.Trigger))
 	if len(r.Tags) > 0 {
-		intent = "\n  domain: " + scalar(r.Tags[0]) + intent
+		intent = "\n  domain: " + scalar(onOneLine(r.Tags[0])) + intent
 	}
 	d.setYAML("intent_tags", intent)
 	d.set("error_summary", onOneLine(r.Source))
-	d.set("rule_summary", r.Title)
+	d.set("rule_summary", onOneLine(r.Title))
 	d.setYAML("tags", " []")
 	d.setCommon(r)
 

@@ -18,3 +18,12 @@ func (s *Store) SetPublicURL(ctx context.Context, url string) error {
 func (s *Store) PublicURL(ctx context.Context) (string, error) {
 	return one(ctx, s, pgx.RowTo[string], `SELECT value FROM facts WHERE name = 'public_url'`)
 }
+
+// ClaimForDemo marks the database as a demo's. It reports false if a real gate has served from it.
+func (s *Store) ClaimForDemo(ctx context.Context) (bool, error) {
+	return one(ctx, s, pgx.RowTo[bool], `
+		WITH claimed AS (
+			INSERT INTO facts SELECT 'demo', '' WHERE NOT EXISTS (SELECT FROM facts WHERE name = 'public_url')
+			ON CONFLICT (name) DO NOTHING RETURNING name)
+		SELECT EXISTS (SELECT FROM claimed) OR EXISTS (SELECT FROM facts WHERE name = 'demo')`)
+}

@@ -34,18 +34,34 @@ func NewCatalogue() *Catalogue {
 func (c *Catalogue) Set(source string, entries []*Entry) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	tools, err := c.with(source, entries)
+	if err != nil {
+		return err
+	}
+	c.tools = tools
+	c.announce()
+	return nil
+}
+
+// Fit returns the error that Set would, and changes nothing.
+func (c *Catalogue) Fit(source string, entries []*Entry) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, err := c.with(source, entries)
+	return err
+}
+
+func (c *Catalogue) with(source string, entries []*Entry) (map[string]listing, error) {
 	tools := maps.Clone(c.tools)
 	maps.DeleteFunc(tools, func(_ string, l listing) bool { return l.source == source })
 	for _, entry := range entries {
 		name := entry.runner.Name
 		if other, taken := tools[name]; taken {
-			return fmt.Errorf("two tools are named %q, one from %s and one from %s; rename one", name, other.source, source)
+			return nil, fmt.Errorf("two tools are named %q, one from %s and one from %s; rename one", name, other.source, source)
 		}
 		tools[name] = listing{source, entry.runner}
 	}
-	c.tools = tools
-	c.announce()
-	return nil
+	return tools, nil
 }
 
 // Offer replaces the tools that come from MCP servers. One gives way to a source's tool of the same name, unless it

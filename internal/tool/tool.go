@@ -160,5 +160,8 @@ func (t *Tool) readTimeout() time.Duration {
 // Unmask returns the edited arguments, with its original value for each one that was left masked.
 func (t *Tool) Unmask(original, edited []byte) []byte { return t.schema.Unmask(original, edited) }
 
+// HidesValues reports whether any argument is writeOnly.
+func (t *Tool) HidesValues() bool { return t.schema.Hides(nil) }
+
 // Scrub masks secrets, and the writeOnly values of these arguments, in text that a caller sent.
 func (t *Tool) Scrub(args, text []byte) []byte { return t.masker(args).bytes(text) }

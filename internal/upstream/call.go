@@ -85,7 +85,7 @@ func (s *server) call(ctx context.Context, tool string, args []byte, writes bool
 		return unsent(fmt.Errorf("the server %s has ended its session", s.name))
 	}
 	x := &exchange{method: "tools/call", writes: writes, relay: progress}
-	params := &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(args)}
+	params := &mcp.CallToolParams{Name: s.ownName(tool), Arguments: json.RawMessage(args)}
 	if progress != nil {
 		params.Meta = mcp.Meta{"progressToken": progress.token}
 	}
@@ -94,7 +94,7 @@ func (s *server) call(ctx context.Context, tool string, args []byte, writes bool
 		s.doubt(session)
 	}
 	outcome := s.judge(ctx, x, err)
-	outcome.Output = s.masker().Bytes(outcome.Output)
+	outcome.Output = maskJSON(s.masker(), outcome.Output)
 	outcome.Bytes = int64(len(outcome.Output))
 	return outcome
 }

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -23,9 +24,10 @@ const (
 // listing is a server's tools at one time.
 type listing struct {
 	hash  [sha256.Size]byte
-	tools []tool.Listed // by name
-	notes []string      // on those that are not as the server gave them
-	loops bool          // the server is this gate
+	tools []tool.Listed     // by name
+	names map[string]string // what the server calls the tools whose names hold a masked value
+	notes []string          // on those that are not as the server gave them
+	loops bool              // the server is this gate
 }
 
 // list follows every page, and returns each tool as the server wrote it.
@@ -58,14 +60,17 @@ var errNoList = errors.New("it gave no list of tools")
 
 // adopt makes a list the server's own, and reports whether it differs from the last.
 func (s *server) adopt(tools []json.RawMessage) bool {
-	next := &listing{hash: sha256.Sum256(slices.Concat(tools...))}
+	next := &listing{hash: sha256.Sum256(slices.Concat(tools...)), names: map[string]string{}}
 	if last := s.listing.Load(); last != nil && (last.hash == next.hash || last.loops) {
 		return false
 	}
 	masker := s.masker()
 	for _, raw := range tools {
-		listed, note := readTool(s.name, fieldsOf(masker.Bytes(raw)))
+		listed, note := readTool(s.name, fieldsOf(maskJSON(masker, raw)))
 		if listed.Tool != "" {
+			if own := textOf(fieldsOf(raw)["name"]); own != listed.Tool {
+				next.names[listed.Tool] = own
+			}
 			next.tools = append(next.tools, listed)
 		}
 		if note != "" {
@@ -83,6 +88,32 @@ func (s *server) adopt(tools []json.RawMessage) bool {
 	}
 	s.listing.Store(next)
 	return true
+}
+
+// find looks a tool up by the server's name for it, or by the plainer one that the gate lists it under.
+func (l *listing) find(server, name string) (tool.Listed, bool) {
+	gated := server + "_" + name
+	for _, is := range []func(string) bool{
+		func(listed string) bool { return listed == name || l.names[listed] == name },
+		func(listed string) bool {
+			return tool.UpstreamName(server, listed) == gated || tool.DistinctName(server, listed) == gated
+		},
+	} {
+		if i := slices.IndexFunc(l.tools, func(t tool.Listed) bool { return is(t.Tool) }); i >= 0 {
+			return l.tools[i], true
+		}
+	}
+	return tool.Listed{}, false
+}
+
+// ownName is the name to call a tool by.
+func (s *server) ownName(name string) string {
+	if l := s.listing.Load(); l != nil {
+		if listed, ok := l.find(s.name, name); ok {
+			return cmp.Or(l.names[listed.Tool], listed.Tool)
+		}
+	}
+	return name
 }
 
 // mirrors reports whether a list holds the gate's own tools both plain and under this server's name. A pasted block

@@ -107,9 +107,9 @@ func (e *edition) refine(server string, list *listing) (notes []string) {
 		if t.Upstream == nil || t.Upstream.Server != server {
 			continue
 		}
-		if i := slices.IndexFunc(list.tools, func(l tool.Listed) bool { return l.Tool == t.Upstream.Tool }); i < 0 {
+		if listed, ok := list.find(server, t.Upstream.Tool); !ok {
 			notes = append(notes, fmt.Sprintf("tools.%s calls %q, and the server has no such tool.", t.Name, t.Upstream.Tool))
-		} else if refined, err := entry.Refined(list.tools[i], e.file.Tools[t.Name]); err != nil {
+		} else if refined, err := entry.Refined(listed, e.file.Tools[t.Name]); err != nil {
 			notes = append(notes, fmt.Sprintf("tools.%s does not take the server's schema: %v.", t.Name, err))
 		} else {
 			e.writes = append(e.writes, refined)

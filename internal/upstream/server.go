@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/yesonce/yesonce/internal/config"
-	"github.com/yesonce/yesonce/internal/redact"
 	"github.com/yesonce/yesonce/internal/secret"
 	"github.com/yesonce/yesonce/internal/tool"
 )
@@ -39,14 +38,14 @@ type server struct {
 	moved   chan struct{} // closed when session or problem changes
 	calls   map[*time.Time]bool
 	idle    sync.WaitGroup
-	given   map[string]bool // the variables' values that it has been given
+	given   map[string][]string // the last values that it was given for each variable
 }
 
 func newServer(g *Gateway, name string, file *config.File, secrets *secret.Store) *server {
 	s := &server{
 		gateway: g, name: name, settings: file.MCPServers[name], baseDir: file.Dir, secrets: secrets, born: time.Now(),
 		tried: make(chan struct{}), retired: make(chan struct{}), stopped: make(chan struct{}), moved: make(chan struct{}),
-		calls: map[*time.Time]bool{}, given: map[string]bool{},
+		calls: map[*time.Time]bool{}, given: map[string][]string{},
 	}
 	s.address = tool.AddressOf(file, s.settings)
 	s.identity = s.address
@@ -56,29 +55,6 @@ func newServer(g *Gateway, name string, file *config.File, secrets *secret.Store
 		}
 	}
 	return s
-}
-
-func (s *server) expand(ctx context.Context, text string) (string, error) {
-	return config.Expand(text, func(name string) (string, error) {
-		value, err := s.secrets.Value(ctx, name)
-		if err == nil {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.given[value] = true
-		}
-		return value, err
-	})
-}
-
-// masker also knows the values that a child was started with, and that have since been replaced.
-func (s *server) masker() *redact.Masker {
-	s.mu.Lock()
-	values := slices.Collect(maps.Keys(s.given))
-	s.mu.Unlock()
-	for _, known := range s.secrets.Known() {
-		values = append(values, known...)
-	}
-	return redact.New(values...)
 }
 
 // set says where calls go now. With neither a session nor a problem, they wait.

@@ -18,7 +18,7 @@ const (
 
 // before decides whether a call may run.
 func (h Hook) before(ctx context.Context, e *event, until time.Time) (answer, error) {
-	if !h.Match.MatchString(subject(e.input)) {
+	if !e.matches(h.Match) {
 		return answer{}, nil
 	}
 	args, reason, err := e.args()
@@ -102,12 +102,12 @@ func refusal(a *api.Action) string {
 func newTicket(turn caller.Turn, input members) ticket {
 	t := ticket{Action: turn.Action.ID, Claim: turn.Claim}
 	if turn.Action.Edited {
-		t.Notice = "Yesonce: a reviewer edited this call before accepting it. What ran was: " + quote(input)
+		t.Notice = "Yesonce: a reviewer edited this call before accepting it. What ran was: " + e.quote(input)
 	}
 	return t
 }
 
-func quote(input members) string { return string(excerpt(subject(input), quoteLimit)) }
+func (e *event) quote(input members) string { return string(excerpt(e.subject(input), quoteLimit)) }
 
 func excerpt(text string, limit int) []byte {
 	kept := &caller.Excerpt{Limit: limit}

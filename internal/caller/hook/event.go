@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/yesonce/yesonce/api"
@@ -76,17 +77,34 @@ func readEvent(stdin io.Reader) (*event, error) {
 	return e, nil
 }
 
-// subject is what --match is tried on: the shell command, or else the input's JSON.
-func subject(input members) string {
-	if command, ok := input.text("command"); ok {
-		return command
+var shellTools = regexp.MustCompile(`^(?i:bash|powershell|pwsh)$`)
+
+func (m members) command() (string, bool) {
+	if command, ok := m.text("command"); ok {
+		return command, true
 	}
 	var argv []string
-	if json.Unmarshal(input["command"], &argv) == nil && len(argv) > 0 {
-		return strings.Join(argv, " ")
+	ok := json.Unmarshal(m["command"], &argv) == nil && len(argv) > 0
+	return strings.Join(argv, " "), ok
+}
+
+// subject says what a call does: a shell's command, or else the whole input, where "command" may be one argument among many.
+func (e *event) subject(input members) string {
+	if command, ok := input.command(); ok && e.inShell() {
+		return command
 	}
 	text, _ := api.Marshal(input) // every value came out of a decoder
 	return string(text)
+}
+
+func (e *event) inShell() bool {
+	_, ok := e.input.command()
+	return ok && shellTools.MatchString(e.Tool)
+}
+
+func (e *event) matches(match *regexp.Regexp) bool {
+	command, ok := e.input.command()
+	return ok && match.MatchString(command) || !e.inShell() && match.MatchString(e.subject(e.input))
 }
 
 // cwdName is where the host's directory goes in the arguments. It never hides a cwd of the tool's own.
@@ -130,7 +148,7 @@ func (e *event) acceptedInput(a *api.Action) (input members, changed bool, err e
 		}
 	}
 	// Outside a shell, a description may be part of the write. Then the one that was shown is the one that runs.
-	if said, _ := e.input.text("description"); input["command"] == nil && said != a.Reason {
+	if said, _ := e.input.text("description"); !e.inShell() && said != a.Reason {
 		input.setText("description", a.Reason)
 	}
 	return input, !maps.EqualFunc(input, e.input, func(a, b json.RawMessage) bool { return exactjson.Equal(a, b) }), nil

@@ -25,7 +25,7 @@ type ticket struct {
 
 // ticketName is the same before and after a call that runs with this input.
 func (e *event) ticketName(input members) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", e.Session, e.Tool, cmp.Or(e.CallID, subject(input)))))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", e.Session, e.Tool, cmp.Or(e.CallID, e.subject(input)))))
 }
 
 // drawer is a private directory of tickets.

@@ -67,6 +67,8 @@ var layouts = map[string]layout{
 	"dsh": {variable: "DSH_HOME", home: ".dsh", file: "yesonce.mjs", shell: "bash|pwsh", changes: pluginFileAndPatch},
 }
 
+var goOnlySyntax = regexp.MustCompile(`\(\?[^:]`)
+
 // Plan returns the changes for a host, and what the user must do besides.
 func Plan(o Options) (changes []Change, advice string, err error) {
 	l := layouts[o.Host.Name]
@@ -75,6 +77,9 @@ func Plan(o Options) (changes []Change, advice string, err error) {
 		if _, err := regexp.Compile(pattern); err != nil {
 			return nil, "", fmt.Errorf("%s: %w", flag, err)
 		}
+	}
+	if goOnlySyntax.MatchString(o.Tools) && o.Host.Name != "codex" {
+		return nil, "", fmt.Errorf("--tools: %s reads it as JavaScript, which has no (?i) or (?P<name>); spell the names out, as in 'bash|Bash'", o.Host.Name)
 	}
 	path := o.File
 	if path == "" {

@@ -1,0 +1,59 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/redact"
+)
+
+// mostGiven bounds the values kept for one variable, which may be a token that is renewed every minute.
+const mostGiven = 8
+
+func (s *server) expand(ctx context.Context, text string) (string, error) {
+	return config.Expand(text, func(name string) (string, error) {
+		value, err := s.secrets.Value(ctx, name)
+		if err == nil {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if given := s.given[name]; !slices.Contains(given, value) {
+				s.given[name] = append(given[max(0, len(given)+1-mostGiven):], value)
+			}
+		}
+		return value, err
+	})
+}
+
+// masker also knows the values that a child was started with, and that have since been replaced.
+func (s *server) masker() *redact.Masker {
+	s.mu.Lock()
+	values := slices.Concat(slices.Collect(maps.Values(s.given))...)
+	s.mu.Unlock()
+	for _, known := range s.secrets.Known() {
+		values = append(values, known...)
+	}
+	return redact.New(values...)
+}
+
+var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[^\s,:\[\]{}"]+`)
+
+// maskJSON keeps JSON valid where a mask alone would not, as in the place of a number.
+func maskJSON(masker *redact.Masker, text []byte) []byte {
+	masked := masker.Bytes(text)
+	if bytes.Equal(masked, text) || json.Valid(masked) || !json.Valid(text) {
+		return masked
+	}
+	mended := jsonToken.ReplaceAllFunc(text, func(token []byte) []byte {
+		if token = masker.Bytes(token); !json.Valid(token) {
+			token, _ = json.Marshal(string(token))
+		}
+		return token
+	})
+	// A secret may also span tokens.
+	return masker.Bytes(mended)
+}

@@ -1,0 +1,17 @@
+package upstream
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/yesonce/yesonce/internal/redact"
+)
+
+func TestAResultStaysJSONWhenANumberInItIsMasked(t *testing.T) {
+	got := maskJSON(redact.New("123456789012"), []byte(`{"account": 123456789012, "text": "a \"123456789012\"", "n": 7}`))
+	var result struct{ N int }
+	if err := json.Unmarshal(got, &result); err != nil || result.N != 7 || strings.Contains(string(got), "1234") {
+		t.Errorf("got %s: %v", got, err)
+	}
+}
