@@ -46,10 +46,10 @@ func (h Hook) before(ctx context.Context, e *event, until time.Time) (answer, er
 
 	input, changed, cannot := e.acceptedInput(turn.Action)
 	if cannot == nil && changed && !h.Host.carriesEdits {
-		cannot = fmt.Errorf("a reviewer edited the call, and %s cannot change one; make the edited call yourself: %s", h.Host.Title, quote(input))
+		cannot = fmt.Errorf("a reviewer edited the call, and %s cannot change one; make the edited call yourself: %s", h.Host.Title, e.quote(input))
 	}
 	if err = ctx.Err(); cannot == nil && err == nil {
-		err = drawer.put(e.ticketName(input), newTicket(turn, input))
+		err = drawer.put(e.ticketName(input), e.newTicket(turn, input))
 	}
 	if why := errors.Join(cannot, err); why != nil {
 		// Nothing will run, and saying so spares a person the question.
@@ -99,7 +99,7 @@ func refusal(a *api.Action) string {
 	}
 }
 
-func newTicket(turn caller.Turn, input members) ticket {
+func (e *event) newTicket(turn caller.Turn, input members) ticket {
 	t := ticket{Action: turn.Action.ID, Claim: turn.Claim}
 	if turn.Action.Edited {
 		t.Notice = "Yesonce: a reviewer edited this call before accepting it. What ran was: " + e.quote(input)
