@@ -72,6 +72,12 @@ func (in *Inbox) withSession(roles []action.Role, next echo.HandlerFunc) echo.Ha
 	return func(c echo.Context) error {
 		who, err := in.session(c)
 		if action.CodeOf(err) == action.CodeUnauthenticated && !fromScript(c) {
+			// A stream that connects again cannot show a page, so it is told to leave for one.
+			if c.Request().Header.Get("Accept") == eventStreamType {
+				c.Response().Header().Set("Content-Type", eventStreamType)
+				sendEvent(c, "signed-out", struct{}{})
+				return nil
+			}
 			return c.Redirect(http.StatusSeeOther, loginPathFor(c.Request()))
 		}
 		if err != nil {

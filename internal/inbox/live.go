@@ -34,9 +34,11 @@ type pulse struct {
 	Summary string `json:"summary"`
 }
 
+const eventStreamType = "text/event-stream"
+
 // stream sends server-sent events until the browser leaves, the session ends or the process stops.
 func (in *Inbox) stream(c echo.Context) error {
-	c.Response().Header().Set("Content-Type", "text/event-stream")
+	c.Response().Header().Set("Content-Type", eventStreamType)
 	c.Response().Header().Set("X-Accel-Buffering", "no")
 	c.Response().WriteHeader(http.StatusOK)
 	ctx := c.Request().Context()

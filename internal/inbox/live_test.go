@@ -2,7 +2,10 @@ package inbox_test
 
 import (
 	"bufio"
+	"fmt"
+	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -69,4 +72,22 @@ func TestTheStreamFollowsChangesUntilRevokedOrShutDown(t *testing.T) {
 	sam.until("ch_later")
 	s.gate.Close()
 	sam.rest()
+}
+
+func TestAStreamThatConnectsWithoutASessionIsToldToSignIn(t *testing.T) {
+	newSite(t).stranger().send(http.MethodGet, "/live", "", "Accept", "text/event-stream").says("event: signed-out")
+}
+
+func TestTheCountOfALongQueueStops(t *testing.T) {
+	s := newSite(t)
+	var agents sync.WaitGroup
+	for agent := range 10 {
+		agents.Go(func() {
+			for i := range 100 {
+				s.refund(fmt.Sprintf("ch_%d_%d", agent, i), 1)
+			}
+		})
+	}
+	agents.Wait()
+	s.signIn("ana", action.RoleReviewer).get("/").says("999+").lacks("1,000")
 }

@@ -117,9 +117,9 @@ func TestAnyTextComesBackAsItWasAndStaysInTheLibrary(t *testing.T) {
 			d, _ := in.write(r, nil)
 			got, err := readRule(in, r.Path, d.bytes())
 			if in == (aristotle{}) {
-				r.Source = onOneLine(r.Source)
+				r.Source, r.Title, r.Trigger = onOneLine(r.Source), unbroken(r.Title), unbroken(r.Trigger)
 			}
-			if err != nil || got.ID != r.ID || got.Source != r.Source || !got.saysTheSame(r) {
+			if err != nil || got.ID != r.ID || got.Source != r.Source || got.Title != r.Title || got.Trigger != r.Trigger || !got.saysTheSame(r) {
 				t.Fatalf("wrote %+v as\n%s\nand read %+v, %v", r, d.bytes(), got, err)
 			}
 			var whole map[string]any
