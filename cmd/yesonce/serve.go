@@ -20,11 +20,7 @@ import (
 	"github.com/yesonce/yesonce/internal/postgres"
 )
 
-const (
-	defaultListen = "127.0.0.1:8080"
-	// ballast is never touched, so it takes no memory. Without it the heap is so small that the collector runs all the time.
-	ballast = 24 << 20
-)
+const defaultListen = "127.0.0.1:8080"
 
 func init() { register(newServeCommand) }
 
@@ -64,7 +60,7 @@ func newServeCommand() *cobra.Command {
 }
 
 func serve(ctx context.Context, cmd *cobra.Command, f *serveFlags) error {
-	defer runtime.KeepAlive(make([]byte, ballast))
+	defer runtime.KeepAlive(paceCollector())
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	hangUps := make(chan os.Signal, 1)

@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -72,7 +73,8 @@ func (w *world) ended(id string, err error) {
 }
 
 func servePeer(ctx context.Context, name, address, databaseURL, targetURL string) error {
-	defer runtime.KeepAlive(make([]byte, 24<<20)) // the same room for the collector as Yesonce gives itself
+	debug.SetGCPercent(30)
+	defer runtime.KeepAlive(make([]byte, 80<<20)) // the same room for the collector as Yesonce gives itself
 	pool, err := pgxpool.New(ctx, databaseURL+"&pool_max_conns=32")
 	if err != nil {
 		return err

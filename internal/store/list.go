@@ -16,8 +16,7 @@ const maxPageBytes = 8 << 20
 func (s *Store) List(ctx context.Context, f action.Filter) (action.Page, error) {
 	var chosen []choice
 	var err error
-	// Open actions are few, and have an index of their own.
-	if f.Query == "" || len(f.States) > 0 && !slices.ContainsFunc(f.States, action.State.Ended) {
+	if f.Query == "" || onlyOpen(f) {
 		chosen, err = s.choose(ctx, filtered(f), listOrder(f), f.Limit+1)
 	} else {
 		chosen, err = s.search(ctx, f)
@@ -28,11 +27,26 @@ func (s *Store) List(ctx context.Context, f action.Filter) (action.Page, error) 
 	return s.page(ctx, chosen, f.Limit, f.Brief)
 }
 
+// onlyOpen reports whether f keeps to open actions, which are few and have an index of their own.
+func onlyOpen(f action.Filter) bool {
+	return len(f.States) > 0 && !slices.ContainsFunc(f.States, action.State.Ended)
+}
+
+// listOrder is always by id. For open actions it is spelt so that no index on ids alone serves it:
+// the planner expects them evenly spread, and would walk through all of history to reach them.
 func listOrder(f action.Filter) string {
+	direction := ` DESC`
 	if f.OldestFirst {
-		return `r.action_id`
+		direction = ``
 	}
-	return `r.action_id DESC`
+	switch {
+	case !onlyOpen(f):
+		return `r.action_id` + direction
+	case len(f.States) == 1:
+		return `a.state` + direction + `, a.id` + direction
+	default:
+		return `a.id || ''` + direction
+	}
 }
 
 // filtered returns the condition that f stands for.
