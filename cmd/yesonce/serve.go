@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 
@@ -17,6 +16,7 @@ import (
 
 	"github.com/yesonce/yesonce/internal/app"
 	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/gcpace"
 	"github.com/yesonce/yesonce/internal/postgres"
 )
 
@@ -60,7 +60,7 @@ func newServeCommand() *cobra.Command {
 }
 
 func serve(ctx context.Context, cmd *cobra.Command, f *serveFlags) error {
-	defer runtime.KeepAlive(paceCollector())
+	gcpace.Start()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	hangUps := make(chan os.Signal, 1)

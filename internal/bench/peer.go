@@ -11,12 +11,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/yesonce/yesonce/internal/gcpace"
 )
 
 const servePeerCommand = "serve-peer"
@@ -73,8 +73,7 @@ func (w *world) ended(id string, err error) {
 }
 
 func servePeer(ctx context.Context, name, address, databaseURL, targetURL string) error {
-	debug.SetGCPercent(30)
-	defer runtime.KeepAlive(make([]byte, 80<<20)) // the same room for the collector as Yesonce gives itself
+	gcpace.Start() // the same room for the collector as Yesonce gives itself
 	pool, err := pgxpool.New(ctx, databaseURL+"&pool_max_conns=32")
 	if err != nil {
 		return err
