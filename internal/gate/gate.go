@@ -36,12 +36,13 @@ type Settings struct {
 
 // Gate carries out requests. It is safe for concurrent use, and any number may share a database.
 type Gate struct {
-	store    *store.Store
-	tools    Tools
-	hub      *live.Hub
-	log      *slog.Logger
-	settings atomic.Pointer[Settings]
-	starter  Starter
+	store     *store.Store
+	tools     Tools
+	hub       *live.Hub
+	lastReads chan struct{} // a turn each for the waits that are ending
+	log       *slog.Logger
+	settings  atomic.Pointer[Settings]
+	starter   Starter
 
 	// Twins in one process take turns, which spares them most of their conflicts in the database.
 	twinTurns [256]sync.Mutex
@@ -52,7 +53,7 @@ type Gate struct {
 
 // New makes a gate.
 func New(st *store.Store, tools Tools, hub *live.Hub, settings Settings, log *slog.Logger) *Gate {
-	g := &Gate{store: st, tools: tools, hub: hub, log: log, closing: make(chan struct{})}
+	g := &Gate{store: st, tools: tools, hub: hub, log: log, closing: make(chan struct{}), lastReads: make(chan struct{}, mostLastReads)}
 	g.Configure(settings)
 	return g
 }

@@ -49,7 +49,7 @@ func (g *Gate) Wait(ctx context.Context, who action.Principal, id string, limit 
 		seen, blocked := a.Version, a.State == action.Approved && a.Caller
 		var ended bool
 		if a, ended = g.awaitChange(ctx, watch, seen, blocked, over.C); ended {
-			return g.Get(ctx, who, id)
+			return g.endOfWait(ctx, who, id)
 		}
 		// What stands in an approved action's way is known only to a read.
 		if a == nil || a.State == action.Approved && a.Caller {
@@ -60,6 +60,19 @@ func (g *Gate) Wait(ctx context.Context, who action.Principal, id string, limit 
 		return nil, err
 	}
 	return g.deliver(ctx, who, a)
+}
+
+// mostLastReads is how many waits may end at once. Thousands that time out together would each grow a stack
+// in the queue for a connection, and stand there ahead of other work.
+const mostLastReads = 64
+
+func (g *Gate) endOfWait(ctx context.Context, who action.Principal, id string) (*action.Action, error) {
+	select {
+	case g.lastReads <- struct{}{}:
+		defer func() { <-g.lastReads }()
+	case <-ctx.Done():
+	}
+	return g.Get(ctx, who, id)
 }
 
 // startOfWait skips the first read where an out-of-date copy can do no harm: the watch hears of
