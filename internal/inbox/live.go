@@ -17,6 +17,7 @@ const (
 	heartbeat    = 15 * time.Second
 	streamPause  = 300 * time.Millisecond // a burst of events makes one message
 	writeTimeout = 30 * time.Second
+	pulseReads   = 3
 )
 
 func init() {
@@ -82,8 +83,21 @@ func (in *Inbox) sendNews(c echo.Context, changed bool) bool {
 	case !changed:
 		return sendEvent(c, "heartbeat", struct{}{})
 	}
-	news, err := in.pulse(c.Request().Context(), who)
+	news, err := settled(func() (pulse, error) { return in.pulse(c.Request().Context(), who) })
 	return err == nil && sendEvent(c, "change", news)
+}
+
+// settled reads until two reads agree, or the gate proves too busy. A pulse takes two queries, and a browser would
+// notify twice of an action that arrived between them: once for the action, and once for the count.
+func settled(read func() (pulse, error)) (pulse, error) {
+	news, err := read()
+	for reads := 1; err == nil && reads < pulseReads; reads++ {
+		before := news
+		if news, err = read(); news == before {
+			break
+		}
+	}
+	return news, err
 }
 
 func (in *Inbox) pulse(ctx context.Context, who action.Principal) (pulse, error) {
