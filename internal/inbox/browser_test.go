@@ -276,6 +276,8 @@ func TestNotificationsComeOnlyOnceTurnedOn(t *testing.T) {
 		window.Notification = class { static permission = "granted"; static async requestPermission() { return "granted" }
 			constructor(title, options) { shown.push(title + ": " + options.body) } }; null`)
 	ana.WaitText(rowOf(s.refund("ch_1", 1)), "ch_1")
+	// The row can be drawn before the stream tells of it. Only the stream sets the title.
+	ana.Wait(`document.title.startsWith("(1) Inbox")`)
 	ana.Click(".account summary")
 	ana.Click("#notify")
 	ana.WaitText("#notify", "Turn off")
