@@ -330,6 +330,7 @@ func TestEveryPageIsAccessible(t *testing.T) {
 		root.Open(s.url + path)
 		root.Audit(name)
 	}
+	root.Open(s.url) // any page may have come last, and the missing one has no account menu
 	root.Click(".account summary")
 	root.Click(`[action="/logout"] button`)
 	root.WaitText("main", "signed out")
