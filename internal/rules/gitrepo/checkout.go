@@ -53,7 +53,29 @@ func (v *view) updatesFor(move journal) ([]update, error) {
 			updates = append(updates, update{path: name})
 		}
 	}
-	return updates, nil
+	return inSafeOrder(updates), nil
+}
+
+// inSafeOrder puts removals last, so that a reader always finds a file or its replacement. One that only makes way for
+// the same name in another case goes first, since a file system may take the two for one.
+func inSafeOrder(updates []update) []update {
+	var makingWay, writes, removals []update
+	written := map[string]bool{}
+	for _, u := range updates {
+		if !u.to.IsZero() {
+			writes, written[strings.ToLower(u.path)] = append(writes, u), true
+		}
+	}
+	for _, u := range updates {
+		switch {
+		case !u.to.IsZero():
+		case written[strings.ToLower(u.path)]:
+			makingWay = append(makingWay, u)
+		default:
+			removals = append(removals, u)
+		}
+	}
+	return slices.Concat(makingWay, writes, removals)
 }
 
 func ordinary(u update) bool {
