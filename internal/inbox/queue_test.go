@@ -202,7 +202,7 @@ func TestTheInboxFiltersAndPages(t *testing.T) {
 	for _, query := range []string{"q=CH_9", "tool=refund", "target=charge%2Fch_9", "agent=billing-bot&q=refund"} {
 		ana.get("/?"+query).one("class", "row").says("ch_9")
 	}
-	for _, query := range []string{"agent=nobody", "q=zzz%00%ff", "state=uncertain"} {
+	for _, query := range []string{"agent=nobody", "q=nowhere_at_all%00%ff", "state=uncertain"} {
 		ana.get("/?" + query).is(http.StatusOK).says("Nothing here")
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/app/apptest"
 	"github.com/yesonce/yesonce/internal/gate"
+	"github.com/yesonce/yesonce/internal/postgres/pgtest"
 )
 
 const mailPassword = "password-of-the-tests"
@@ -32,15 +33,8 @@ type letter struct {
 	To, Cc, Bcc         []struct{ Address string }
 }
 
-func freeAddress(t *testing.T) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func newMailpit(t *testing.T) *mailpit {
-	return &mailpit{t: t, smtp: freeAddress(t), api: freeAddress(t)}
+	return &mailpit{t: t, smtp: "127.0.0.1:" + pgtest.FreePort(t), api: "127.0.0.1:" + pgtest.FreePort(t)}
 }
 
 func (m *mailpit) start(flags ...string) *mailpit {
