@@ -1,26 +1,18 @@
 package inbox
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/a-h/templ"
-	"github.com/labstack/echo/v4"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/audit"
 	"github.com/yesonce/yesonce/web"
 )
 
-func init() {
-	register(func(in *Inbox) {
-		in.SignedIn(http.MethodGet, "/actions/:id", in.showAction)
-	})
-}
-
 // requestedLine returns an action, or the line of a changeset.
-func (in *Inbox) requestedLine(c echo.Context) (*action.Action, error) {
-	a, err := in.Gate.Get(c.Request().Context(), Who(c), c.Param("id"))
+func (r *Request) requestedLine() (*action.Action, error) {
+	a, err := r.Gate.Get(r.ctx, r.Who, r.Param("id"))
 	if action.CodeOf(err) == action.CodeNotFound {
 		return nil, errNoPage()
 	}
@@ -28,65 +20,60 @@ func (in *Inbox) requestedLine(c echo.Context) (*action.Action, error) {
 }
 
 // requestedAction is for the pages that a changeset does not have.
-func (in *Inbox) requestedAction(c echo.Context) (*action.Action, error) {
-	if action.IsChangesetID(c.Param("id")) {
+func (r *Request) requestedAction() (*action.Action, error) {
+	if action.IsChangesetID(r.Param("id")) {
 		return nil, errNoPage()
 	}
-	return in.requestedLine(c)
+	return r.requestedLine()
 }
 
-func (in *Inbox) showAction(c echo.Context) error {
-	a, err := in.requestedLine(c)
+func (r *Request) showAction() error {
+	a, err := r.requestedLine()
 	if err != nil {
 		return err
 	}
-	return in.renderAction(c, http.StatusOK, a, "")
+	return r.renderAction(http.StatusOK, a, "")
 }
 
-func (in *Inbox) renderAction(c echo.Context, status int, a *action.Action, problem string) error {
+func (r *Request) renderAction(status int, a *action.Action, problem string) error {
 	if a.Whole != nil {
-		return in.renderChangeset(c, status, a, problem)
+		return r.renderChangeset(status, a, problem)
 	}
-	ctx, who := c.Request().Context(), Who(c)
-	view := web.ActionView{Who: who, Action: a, Problem: problem}
-	view.Leading = in.panelsFor(ctx, who, a)
-	if tool, found := in.Gate.ConfiguredTool(a); found {
+	view := web.ActionView{Who: r.Who, Action: a, Problem: problem, Leading: r.panels(a)}
+	if tool, found := r.Gate.ConfiguredTool(a); found {
 		view.Description = tool.Description
 	}
-	view.Arguments, view.MoreArgs = listArgs(&a.Revision, in.schemaOf(a))
+	view.Arguments, view.MoreArgs = listArgs(&a.Revision, r.schemaOf(a))
 	var err error
-	if view.Events, err = in.Gate.Events(ctx, who, a.ID); err != nil {
+	if view.Events, err = r.Gate.Events(r.ctx, r.Who, a.ID); err != nil {
 		return err
 	}
-	if view.ChangedFrom, view.Changes, err = in.changesOf(ctx, who, a); err != nil {
+	if view.ChangedFrom, view.Changes, err = r.changesOf(a); err != nil {
 		return err
 	}
-	if view.Next, err = in.nextPending(ctx, who, a); err != nil {
+	if view.Next, err = r.nextPending(a); err != nil {
 		return err
 	}
-	return in.Render(c, status, web.Clip(web.Heading(a), 80), web.ActionPage(view))
+	return r.Show(status, web.Clip(web.Heading(a), 80), web.ActionPage(view))
 }
 
-// panelsFor says so in place of a panel that fails: the person must know that part of the page is missing.
-func (in *Inbox) panelsFor(ctx context.Context, who action.Principal, a *action.Action) []templ.Component {
-	var panels []templ.Component
-	for _, panel := range in.leading {
-		component, err := panel(ctx, who, a)
-		if err != nil {
-			in.Log.WarnContext(ctx, "a panel failed", "action", a.ID, "error", err)
-			component = web.Notice(web.Warn, "One part of this page could not be loaded; the gate's log says why.")
-		}
-		if component != nil {
-			panels = append(panels, component)
-		}
+// panels says so in place of one that fails: the person must know that part of the page is missing.
+func (r *Request) panels(a *action.Action) []templ.Component {
+	if r.Panel == nil {
+		return nil
 	}
-	return panels
+	panel, err := r.Panel(r, a)
+	if err != nil {
+		r.Log.WarnContext(r.ctx, "a panel failed", "action", a.ID, "error", err)
+		panel = web.Notice(web.Warn, "One part of this page could not be loaded; the gate's log says why.")
+	}
+	return []templ.Component{panel}
 }
 
 // nextPending returns the pending action after a, or nil. It never turns back to one that the person has skipped.
-func (in *Inbox) nextPending(ctx context.Context, who action.Principal, a *action.Action) (*action.Action, error) {
+func (r *Request) nextPending(a *action.Action) (*action.Action, error) {
 	filter := action.Filter{States: []action.State{action.Pending}, OldestFirst: true, Brief: true, Limit: 1, Cursor: a.ID}
-	page, err := in.Gate.ListLines(ctx, who, filter)
+	page, err := r.Gate.ListLines(r.ctx, r.Who, filter)
 	if err != nil || len(page.Actions) == 0 {
 		return nil, err
 	}
@@ -95,16 +82,16 @@ func (in *Inbox) nextPending(ctx context.Context, who action.Principal, a *actio
 
 // MountReceipts lets people download a receipt from an action's page.
 func (in *Inbox) MountReceipts(log *audit.Log) {
-	in.SignedIn(http.MethodGet, "/actions/:id/receipt", func(c echo.Context) error {
-		a, err := in.requestedLine(c)
+	in.Page("/actions/:id/receipt", func(r *Request) error {
+		a, err := r.requestedLine()
 		if err != nil {
 			return err
 		}
-		receipt, err := log.Receipt(c.Request().Context(), a.ID)
+		receipt, err := log.Receipt(r.ctx, a.ID)
 		if err != nil {
 			return err
 		}
-		c.Response().Header().Set("Content-Disposition", `attachment; filename="receipt-`+a.ID+`.json"`)
-		return c.Blob(http.StatusOK, "application/json", receipt)
+		r.Response().Header().Set("Content-Disposition", `attachment; filename="receipt-`+a.ID+`.json"`)
+		return r.Blob(http.StatusOK, "application/json", receipt)
 	})
 }

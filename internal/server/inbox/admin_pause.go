@@ -5,41 +5,36 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/labstack/echo/v4"
-
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/web"
 )
 
-func (in *Inbox) pause(c echo.Context) error {
-	agent := posted(c, "agent")
-	if err := in.Gate.SetPaused(c.Request().Context(), Who(c), agent, true); err != nil {
+func (r *Request) pause() error {
+	agent := r.posted("agent")
+	if err := r.Gate.SetPaused(r.ctx, r.Who, agent, true); err != nil {
 		return err
 	}
-	return in.Redirect(c, "/admin", web.Good, "Paused dispatch for "+cmp.Or(agent, "all")+".")
+	return r.leadTo("/admin", web.Good, "Paused dispatch for "+cmp.Or(agent, "all")+".")
 }
 
 // resume ends only the pause that the page showed: a later one was made for another reason.
-func (in *Inbox) resume(c echo.Context) error {
-	ctx, agent := c.Request().Context(), posted(c, "agent")
-	if err := in.Gate.Permit(ctx, Who(c), action.OpPause); err != nil {
-		return err
-	}
-	pauses, err := in.Gate.Pauses(ctx, Who(c))
+func (r *Request) resume() error {
+	agent := r.posted("agent")
+	pauses, err := r.Gate.Pauses(r.ctx, r.Who)
 	if err != nil {
 		return err
 	}
 	if pause := web.PauseOf(pauses, agent); pause != nil {
-		if web.PauseID(pause) != posted(c, "pause") {
-			return in.Redirect(c, "/admin", web.Warn, "Nothing was resumed: "+web.Actor(pause.By)+" paused dispatch for "+
+		if web.PauseID(pause) != r.posted("pause") {
+			return r.leadTo("/admin", web.Warn, "Nothing was resumed: "+web.Actor(pause.By)+" paused dispatch for "+
 				cmp.Or(agent, "all")+" again after that page was shown.")
 		}
-		if err := in.Gate.SetPaused(ctx, Who(c), agent, false); err != nil {
+		if err := r.Gate.SetPaused(r.ctx, r.Who, agent, false); err != nil {
 			return err
 		}
 	}
 	said := resumed(agent, slices.DeleteFunc(pauses, func(p action.Pause) bool { return p.Agent == agent }))
-	return in.Redirect(c, "/admin", said.Tone, said.Text)
+	return r.leadTo("/admin", said.Tone, said.Text)
 }
 
 // resumed says what the end of one pause has started, given the pauses that are left.

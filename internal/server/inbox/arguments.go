@@ -81,4 +81,7 @@ func readableJSON(value []byte) string {
 	return visible.JSON(text)
 }
 
+// readableLine is readableJSON with no white space.
+func readableLine(value []byte) string { return string(compact([]byte(readableJSON(value)))) }
+
 func hidesSomething(text string) bool { return visible.Block(text) != text }

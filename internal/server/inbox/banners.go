@@ -13,24 +13,14 @@ import (
 	"github.com/yesonce/yesonce/web"
 )
 
-// Banner makes a notice of a lasting condition for the top of every page, or nil if there is nothing to say.
-// It is asked again at every change, for every browser, so it must be cheap.
-type Banner func(ctx context.Context, who action.Principal) (templ.Component, error)
-
-// AddBanner adds a notice that open pages keep up to date.
-func (in *Inbox) AddBanner(banner Banner) { in.banners = append(in.banners, banner) }
-
+// bannersFor makes the notices of lasting conditions, for the top of every page. Open pages ask again at every change.
 func (in *Inbox) bannersFor(ctx context.Context, who action.Principal, pauses []action.Pause) templ.Component {
 	var banners []templ.Component
-	for _, banner := range in.banners {
-		component, err := banner(ctx, who)
-		if err != nil {
-			in.Log.WarnContext(ctx, "a banner failed", "error", err)
-			component = web.Notice(web.Warn, "A notice could not be loaded; the gate's log says why.")
-		}
-		if component != nil {
-			banners = append(banners, component)
-		}
+	if gap, err := in.Gate.Gap(ctx); gap != nil {
+		banners = append(banners, web.GapBanner(gap, who))
+	} else if err != nil {
+		in.Log.WarnContext(ctx, "a banner failed", "error", err)
+		banners = append(banners, web.Notice(web.Warn, "A notice could not be loaded; the gate's log says why."))
 	}
 	for _, pause := range pauses {
 		by := web.Actor(pause.By)

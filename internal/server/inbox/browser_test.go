@@ -13,7 +13,6 @@ import (
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/auth"
-	"github.com/yesonce/yesonce/internal/server/inbox"
 	"github.com/yesonce/yesonce/internal/server/inbox/browsertest"
 	"github.com/yesonce/yesonce/web"
 )
@@ -292,8 +291,7 @@ func TestABatchWorksInABrowserWithoutJavaScript(t *testing.T) {
 
 func TestEveryPageIsAccessible(t *testing.T) {
 	browser := sharedBrowser(t)
-	// A whole gate also has the link to its rules.
-	s := browserSite{newSite(t, func(in *inbox.Inbox) { in.AddNav(inbox.Nav{Label: "Rules", Path: "/rules", Order: 30}) }), browser}
+	s := browserSite{newSite(t), browser}
 	root := s.open("root", action.RoleAdmin)
 	root.Click(".connect summary")
 	root.Audit("empty")

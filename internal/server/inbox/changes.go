@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -14,11 +13,11 @@ import (
 )
 
 // changesOf compares the current revision with the last earlier one that was accepted, or else with the first.
-func (in *Inbox) changesOf(ctx context.Context, who action.Principal, a *action.Action) (from int, changes []web.Change, err error) {
+func (r *Request) changesOf(a *action.Action) (from int, changes []web.Change, err error) {
 	if a.Revision.Number == 1 || a.Erased {
 		return 0, nil, nil
 	}
-	revisions, err := in.Gate.Revisions(ctx, who, a.ID)
+	revisions, err := r.Gate.Revisions(r.ctx, r.Who, a.ID)
 	if err != nil {
 		return 0, nil, err
 	}

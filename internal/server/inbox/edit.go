@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/labstack/echo/v4"
-
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/exactjson"
 	"github.com/yesonce/yesonce/internal/server/wire"
@@ -20,33 +18,26 @@ const (
 	maxBaseBytes = action.MaxArgsBytes / 2
 )
 
-func init() {
-	register(func(in *Inbox) {
-		in.SignedIn(http.MethodGet, "/actions/:id/edit", in.showEdit, action.RoleReviewer, action.RoleAdmin)
-		in.route(http.MethodPost, "/actions/:id/edit", in.withSession(nil, in.withForm(maxEditBytes, in.saveEdit)))
-	})
-}
-
-func (in *Inbox) showEdit(c echo.Context) error {
-	a, err := in.requestedAction(c)
+func (r *Request) showEdit() error {
+	a, err := r.requestedAction()
 	if err != nil {
 		return err
 	}
-	if refusal := a.Refusal(Who(c), action.OpEdit); refusal != nil {
-		return in.renderAction(c, wire.Status(refusal.Code), a, refusal.Detail)
+	if refusal := a.Refusal(r.Who, action.OpEdit); refusal != nil {
+		return r.renderAction(wire.Status(refusal.Code), a, refusal.Detail)
 	}
-	view := in.editView(a, &a.Revision, a.Revision.ShownArgs(), c.QueryParam("raw") == "true")
-	return in.Render(c, http.StatusOK, "Edit", web.EditPage(view))
+	view := r.editView(a, &a.Revision, a.Revision.ShownArgs(), r.QueryParam("raw") == "true")
+	return r.Show(http.StatusOK, "Edit", web.EditPage(view))
 }
 
-// editView shows args, which are those of r or what a person has typed in their place, as fields or as JSON.
-func (in *Inbox) editView(a *action.Action, r *action.Revision, args []byte, raw bool) web.EditView {
-	view := web.EditView{Action: a, Digest: r.Digest}
-	if !raw && !exactjson.Equal(args, r.ShownArgs()) {
-		view.Base = string(compact([]byte(readableJSON(args))))
+// editView shows args, which are those of shown or what a person has typed in their place, as fields or as JSON.
+func (in *Inbox) editView(a *action.Action, shown *action.Revision, args []byte, raw bool) web.EditView {
+	view := web.EditView{Action: a, Digest: shown.Digest}
+	if !raw && !exactjson.Equal(args, shown.ShownArgs()) {
+		view.Base = readableLine(args)
 	}
 	if !raw && len(view.Base) <= maxBaseBytes {
-		view.Fields = newEditForm(r, args, in.schemaOf(a)).fields
+		view.Fields = newEditForm(shown, args, in.schemaOf(a)).fields
 	}
 	if len(view.Fields) == 0 {
 		view.Raw, view.JSON, view.Base = true, readableJSON(args), ""
@@ -54,52 +45,52 @@ func (in *Inbox) editView(a *action.Action, r *action.Revision, args []byte, raw
 	return view
 }
 
-func (in *Inbox) saveEdit(c echo.Context) error {
-	ctx, who, digest := c.Request().Context(), Who(c), posted(c, "digest")
-	if err := in.Gate.Permit(ctx, who, action.OpEdit, c.Param("id")); err != nil {
+func (r *Request) saveEdit() error {
+	digest := r.posted("digest")
+	if err := r.Gate.Permit(r.ctx, r.Who, action.OpEdit, r.Param("id")); err != nil {
 		return err
 	}
-	a, err := in.requestedAction(c)
+	a, err := r.requestedAction()
 	if err != nil {
 		return err
 	}
-	shown, err := in.shownRevision(c, a, digest)
+	shown, err := r.shownRevision(a, digest)
 	if err != nil {
 		return err
 	}
-	view, args, err := in.readEdit(c, a, shown)
+	view, args, err := r.readEdit(a, shown)
 	switch {
 	case err != nil:
-		return in.editRefused(c, view, err)
-	case posted(c, "show") != "":
-		view = in.editView(a, shown, args, posted(c, "show") == "json")
-		if view.Raw && posted(c, "show") != "json" {
+		return r.editRefused(view, err)
+	case r.posted("show") != "":
+		view = r.editView(a, shown, args, r.posted("show") == "json")
+		if view.Raw && r.posted("show") != "json" {
 			view.Problem = "These arguments do not fit a form, so they stay as JSON."
 		}
-		return in.Render(c, http.StatusOK, "Edit", web.EditPage(view))
+		return r.Show(http.StatusOK, "Edit", web.EditPage(view))
 	case digest == a.Revision.Digest && exactjson.Equal(args, shown.ShownArgs()):
-		return in.Redirect(c, web.ActionPath(a.ID), web.Info, "You changed nothing, so it is as it was.")
+		return r.leadTo(web.ActionPath(a.ID), web.Info, "You changed nothing, so it is as it was.")
 	}
-	_, err = in.Gate.Edit(ctx, who, a.ID, digest, args)
+	_, err = r.Gate.Edit(r.ctx, r.Who, a.ID, digest, args)
 	if refusal, ok := errors.AsType[*action.Error](err); ok && refusal.Repeated {
-		return in.Redirect(c, web.ActionPath(a.ID), web.Good, "Saved as a new revision.")
+		return r.leadTo(web.ActionPath(a.ID), web.Good, "Saved as a new revision.")
 	}
 	if err != nil {
-		return in.editRefused(c, view, err)
+		return r.editRefused(view, err)
 	}
-	return in.Redirect(c, web.ActionPath(a.ID), web.Good, "Saved as a new revision. Nothing has run: it still needs its accept.")
+	return r.leadTo(web.ActionPath(a.ID), web.Good, "Saved as a new revision. Nothing has run: it still needs its accept.")
 }
 
 // shownRevision returns the revision that a form was made from, since only against that one does it say what was meant.
-func (in *Inbox) shownRevision(c echo.Context, a *action.Action, digest string) (*action.Revision, error) {
+func (r *Request) shownRevision(a *action.Action, digest string) (*action.Revision, error) {
 	if digest == a.Revision.Digest {
 		return &a.Revision, nil
 	}
-	revisions, err := in.Gate.Revisions(c.Request().Context(), Who(c), a.ID)
+	revisions, err := r.Gate.Revisions(r.ctx, r.Who, a.ID)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(revisions, func(r action.Revision) bool { return r.Digest == digest })
+	i := slices.IndexFunc(revisions, func(earlier action.Revision) bool { return earlier.Digest == digest })
 	if i < 0 {
 		return nil, a.CheckDigest(digest)
 	}
@@ -107,10 +98,10 @@ func (in *Inbox) shownRevision(c echo.Context, a *action.Action, digest string) 
 }
 
 // readEdit returns the arguments that the form asks for, and the form as it was filled in.
-func (in *Inbox) readEdit(c echo.Context, a *action.Action, shown *action.Revision) (view web.EditView, args []byte, err error) {
-	view, args = web.EditView{Action: a, Digest: shown.Digest, Base: posted(c, "base")}, shown.ShownArgs()
-	if c.Request().PostForm.Has("args") {
-		view.Raw, view.JSON = true, lineFeeds(posted(c, "args"))
+func (r *Request) readEdit(a *action.Action, shown *action.Revision) (view web.EditView, args []byte, err error) {
+	view, args = web.EditView{Action: a, Digest: shown.Digest, Base: r.posted("base")}, shown.ShownArgs()
+	if r.Request().PostForm.Has("args") {
+		view.Raw, view.JSON = true, lineFeeds(r.posted("args"))
 		args, err = rawArgs(args, view.JSON)
 		return view, args, err
 	}
@@ -119,15 +110,15 @@ func (in *Inbox) readEdit(c echo.Context, a *action.Action, shown *action.Revisi
 			return web.EditView{Action: a, Digest: shown.Digest, Raw: true, JSON: view.Base}, nil, err
 		}
 	}
-	form := newEditForm(shown, args, in.schemaOf(a))
-	args, err = form.apply(c.Request().PostForm)
+	form := newEditForm(shown, args, r.schemaOf(a))
+	args, err = form.apply(r.Request().PostForm)
 	view.Fields = form.fields
 	return view, args, err
 }
 
 // editRefused shows the form again with all that was typed. It keeps its old digest, so that saving again cannot undo
 // a change that the person has not seen.
-func (in *Inbox) editRefused(c echo.Context, view web.EditView, err error) error {
+func (r *Request) editRefused(view web.EditView, err error) error {
 	refusal, ok := errors.AsType[*action.Error](err)
 	if !ok {
 		return err
@@ -139,5 +130,5 @@ func (in *Inbox) editRefused(c echo.Context, view web.EditView, err error) error
 	case action.CodeStaleDigest:
 		view.Problem = "Nothing was saved: the action changed while you edited it. Copy what you need, go back to the action and read it again."
 	}
-	return in.Render(c, wire.Status(refusal.Code), "Edit", web.EditPage(view))
+	return r.Show(wire.Status(refusal.Code), "Edit", web.EditPage(view))
 }

@@ -1,8 +1,8 @@
 package inbox
 
 import (
-	"bytes"
 	"cmp"
+	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
@@ -115,20 +115,17 @@ func usesCRLF(text string) bool {
 
 // choices lists the allowed values as JSON, and names the one that value equals.
 func choices(p property, value []byte) (list []web.Choice, chosen string) {
-	allowed := [][]byte{[]byte("true"), []byte("false")}
-	if len(p.Enum) > 0 {
-		allowed = nil
-		for _, option := range p.Enum {
-			allowed = append(allowed, option)
-		}
+	allowed := slices.Clone(p.Enum)
+	if len(allowed) == 0 {
+		allowed = []json.RawMessage{[]byte("true"), []byte("false")}
 	}
 	if value == nil {
 		list = append(list, web.Choice{Label: "Not set"})
-	} else if !slices.ContainsFunc(allowed, func(option []byte) bool { return exactjson.Equal(option, value) }) {
+	} else if !slices.ContainsFunc(allowed, func(option json.RawMessage) bool { return exactjson.Equal(option, value) }) {
 		allowed = append(allowed, value)
 	}
 	for _, option := range allowed {
-		choice := web.Choice{Value: string(compact([]byte(readableJSON(option)))), Label: visible.Line(exactjson.Text(option))}
+		choice := web.Choice{Value: readableLine(option), Label: visible.Line(exactjson.Text(option))}
 		if exactjson.Equal(option, value) {
 			chosen = choice.Value
 		}
@@ -240,7 +237,7 @@ func rawArgs(original []byte, text string) ([]byte, error) {
 
 // keepSpelling returns edited, a checked value, with the original bytes of each member that is as the form showed it.
 func keepSpelling(original, edited []byte) []byte {
-	if bytes.Equal(compact([]byte(readableJSON(original))), compact(edited)) {
+	if readableLine(original) == string(compact(edited)) {
 		return original
 	}
 	if exactjson.Kind(original) != exactjson.Object || exactjson.Kind(edited) != exactjson.Object {

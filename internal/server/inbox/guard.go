@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -16,7 +17,6 @@ import (
 
 const (
 	maxFormBytes = 1 << 20
-	whoKey       = "inbox.who"
 	// scriptHeader marks a request of the page's script, which wants JSON for an error and never a redirect.
 	scriptHeader = "X-Yesonce-Script"
 )
@@ -32,29 +32,37 @@ var securityHeaders = map[string]string{
 	"Referrer-Policy": "same-origin",
 }
 
-// Who returns the person behind a request to a SignedIn route.
-func Who(c echo.Context) action.Principal {
-	who, _ := c.Get(whoKey).(action.Principal)
-	return who
+// Request is one request of a browser.
+type Request struct {
+	echo.Context
+	*Inbox
+	Who action.Principal // zero on a public route
+
+	ctx   context.Context
+	pulse *action.Pulse // once it has been read
 }
 
-func fromScript(c echo.Context) bool { return c.Request().Header.Get(scriptHeader) != "" }
+// Handler answers a request. An error that it returns becomes an error page.
+type Handler func(*Request) error
 
-// guarded is around every route: it sets the headers, refuses other sites' forms and turns errors into pages.
-func (in *Inbox) guarded(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
+func (r *Request) fromScript() bool { return r.Request().Header.Get(scriptHeader) != "" }
+
+// route is behind every page and form: it sets the headers, refuses other sites' forms and turns errors into pages.
+func (in *Inbox) route(method, path string, handle Handler) {
+	in.echo.Add(method, path, func(c echo.Context) error {
 		for name, value := range securityHeaders {
 			c.Response().Header().Set(name, value)
 		}
+		r := &Request{Context: c, Inbox: in, ctx: c.Request().Context()}
 		err := in.checkOrigin(c.Request())
 		if err == nil {
-			err = next(c)
+			err = handle(r)
 		}
 		if err != nil {
-			return in.Fail(c, err)
+			return r.fail(err)
 		}
 		return nil
-	}
+	})
 }
 
 func (in *Inbox) checkOrigin(r *http.Request) error {
@@ -69,36 +77,40 @@ func (in *Inbox) checkOrigin(r *http.Request) error {
 		Then("Open the inbox and try again there.")
 }
 
-func (in *Inbox) withSession(roles []action.Role, next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		who, err := session(c)
-		if action.CodeOf(err) == action.CodeUnauthenticated && !fromScript(c) {
+func withSession(roles []action.Role, next Handler) Handler {
+	return func(r *Request) error {
+		who, err := r.session()
+		if action.CodeOf(err) == action.CodeUnauthenticated && !r.fromScript() {
 			// A stream that connects again cannot show a page, so it is told to leave for one.
-			if c.Request().Header.Get("Accept") == eventStreamType {
-				c.Response().Header().Set("Content-Type", eventStreamType)
-				sendEvent(c, "signed-out", struct{}{})
+			if r.Request().Header.Get("Accept") == eventStreamType {
+				r.Response().Header().Set("Content-Type", eventStreamType)
+				r.sendEvent("signed-out", struct{}{})
 				return nil
 			}
-			return c.Redirect(http.StatusSeeOther, loginPathFor(c.Request()))
+			return r.Redirect(http.StatusSeeOther, loginPathFor(r.Request()))
 		}
 		if err != nil {
 			return err
 		}
-		c.Set(whoKey, who)
-		if !who.IsPerson() || !hasRole(who, roles) {
+		r.Who = who
+		if !who.IsPerson() || len(roles) > 0 && !slices.Contains(roles, who.Role) {
 			return action.Errorf(action.CodeForbidden, "You are signed in as %s, whose role is %s. That role may not do this.", who.Name, who.Role).
 				Then("Ask an admin if you need another role.")
 		}
-		return next(c)
+		return next(r)
 	}
 }
 
-func hasRole(who action.Principal, roles []action.Role) bool {
-	return len(roles) == 0 || slices.Contains(roles, who.Role)
-}
+func (r *Request) session() (action.Principal, error) { return server.From(r.ctx).Who() }
 
-func session(c echo.Context) (action.Principal, error) {
-	return server.From(c.Request().Context()).Who()
+// permitted has the gate check the role, and record a refusal.
+func permitted(op action.Op, next Handler) Handler {
+	return func(r *Request) error {
+		if err := r.Gate.Permit(r.ctx, r.Who, op); err != nil {
+			return err
+		}
+		return next(r)
+	}
 }
 
 // loginPathFor leads to the sign-in page and from there back to the page that was wanted, or that held the form.
@@ -130,11 +142,10 @@ func LocalPath(path string) string {
 }
 
 // withForm reads a posted form first, because echo would treat one that is cut or malformed as empty.
-func (in *Inbox) withForm(limit int64, next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		r := c.Request()
-		r.Body = http.MaxBytesReader(c.Response(), r.Body, limit)
-		err := r.ParseForm()
+func withForm(limit int64, next Handler) Handler {
+	return func(r *Request) error {
+		r.Request().Body = http.MaxBytesReader(r.Response(), r.Request().Body, limit)
+		err := r.Request().ParseForm()
 		if errors.Is(err, memory.ErrBusy) {
 			return action.Errorf(action.CodeUnavailable, "%v", err).Then("Nothing was changed. Send the form again in a moment.")
 		}
@@ -145,6 +156,6 @@ func (in *Inbox) withForm(limit int64, next echo.HandlerFunc) echo.HandlerFunc {
 		if err != nil {
 			return action.Errorf(action.CodeInvalidRequest, "The request could not be read: %v.", err).Then("Go back and try again.")
 		}
-		return next(c)
+		return next(r)
 	}
 }

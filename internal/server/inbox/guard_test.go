@@ -1,7 +1,6 @@
 package inbox_test
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -10,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/a-h/templ"
-	"github.com/labstack/echo/v4"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/server/inbox"
@@ -90,25 +88,27 @@ func TestEveryAnswerCarriesTheSecurityHeaders(t *testing.T) {
 	}
 }
 
-func TestOtherFeaturesAddRoutesNavigationAndPanels(t *testing.T) {
+func TestOtherFeaturesAddRoutesAndAPanel(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, func(in *inbox.Inbox) {
-		in.AddNav(inbox.Nav{Label: "Extras", Path: "/extras", Roles: []action.Role{action.RoleAdmin}, Order: 15})
-		in.SignedIn(http.MethodGet, "/extras", func(c echo.Context) error {
-			return in.Render(c, http.StatusOK, "Extras", web.PageHead("Hello "+inbox.Who(c).Name, ""))
+		in.Page("/extras", func(r *inbox.Request) error {
+			return r.Show(http.StatusOK, "Extras", web.PageHead("Hello "+r.Who.Name, ""))
 		}, action.RoleAdmin)
-		in.Public(http.MethodGet, "/broken", func(echo.Context) error { return errors.New("password=hunter2") })
-		in.AddLeadingPanel(func(_ context.Context, _ action.Principal, a *action.Action) (templ.Component, error) {
+		in.Public(http.MethodGet, "/broken", func(*inbox.Request) error { return errors.New("password=hunter2") })
+		in.Panel = func(_ *inbox.Request, a *action.Action) (templ.Component, error) {
+			if a.Tool == "post" {
+				return nil, errors.New("no luck")
+			}
 			return web.Card("More about "+a.Tool, ""), nil
-		})
-		in.AddLeadingPanel(func(context.Context, action.Principal, *action.Action) (templ.Component, error) {
-			return nil, errors.New("no luck")
-		})
+		}
 	})
-	s.signIn("root", action.RoleAdmin).get("/").follow("Extras").is(http.StatusOK).says("Hello root")
+	root := s.signIn("root", action.RoleAdmin)
+	root.get("/").follow("Admin").is(http.StatusOK)
+	root.get("/extras").is(http.StatusOK).says("Hello root")
 	ana := s.signIn("ana", action.RoleReviewer)
-	ana.get("/").lacks("/extras")
+	ana.get("/").lacks("/admin")
 	ana.get("/extras").is(http.StatusForbidden)
 	ana.get("/broken").is(http.StatusServiceUnavailable).lacks("hunter2")
-	ana.get(web.ActionPath(s.refund("ch_1", 1).ID)).is(http.StatusOK).says("More about refund", "could not be loaded")
+	ana.get(web.ActionPath(s.refund("ch_1", 1).ID)).is(http.StatusOK).says("More about refund")
+	ana.get(web.ActionPath(s.submit("post", `{"text":"Hi"}`).ID)).is(http.StatusOK).says("could not be loaded")
 }

@@ -7,44 +7,34 @@ import (
 	"strings"
 	"time"
 
-	"github.com/labstack/echo/v4"
-
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/web"
 )
 
 var historyParams = []string{"q", "person", "agent", "team", "tool", "target", "state", "from", "to"}
 
-func init() {
-	register(func(in *Inbox) {
-		in.SignedIn(http.MethodGet, "/history", in.showHistory)
-		in.SignedIn(http.MethodGet, "/history.csv", in.exportHistory)
-		in.AddNav(Nav{Label: "History", Path: "/history", Order: 20})
-	})
-}
-
-func (in *Inbox) showHistory(c echo.Context) error {
-	query := knownParams(c, append([]string{"cursor"}, historyParams...)...)
+func (r *Request) showHistory() error {
+	query := r.knownParams(append([]string{"cursor"}, historyParams...)...)
 	var page action.Page
 	filter, err := historyFilter(query)
 	if err == nil {
-		page, err = in.Gate.List(c.Request().Context(), Who(c), filter)
+		page, err = r.Gate.List(r.ctx, r.Who, filter)
 	}
-	return in.renderHistory(c, query, page, err)
+	return r.renderHistory(query, page, err)
 }
 
 // renderHistory shows a page of actions or, if listing them failed for a wrong filter, what is wrong.
-func (in *Inbox) renderHistory(c echo.Context, query url.Values, page action.Page, failure error) (err error) {
-	view, status := web.History{Who: Who(c), Query: query, Page: page, Tools: in.toolNames(Who(c))}, http.StatusOK
+func (r *Request) renderHistory(query url.Values, page action.Page, failure error) (err error) {
+	view, status := web.History{Who: r.Who, Query: query, Page: page, Tools: r.toolNames()}, http.StatusOK
 	if refusal, ok := errors.AsType[*action.Error](failure); ok && refusal.Code == action.CodeInvalidRequest {
 		status, view.Problem = http.StatusBadRequest, refusal.Detail
 	} else if failure != nil {
 		return failure
 	}
-	if view.Reviewers, err = in.Gate.Reviewers(c.Request().Context(), Who(c)); err != nil {
+	if view.Reviewers, err = r.Gate.Reviewers(r.ctx, r.Who); err != nil {
 		return err
 	}
-	return in.Render(c, status, "History", web.HistoryPage(view))
+	return r.Show(status, "History", web.HistoryPage(view))
 }
 
 func historyFilter(query url.Values) (action.Filter, error) {

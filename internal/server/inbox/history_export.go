@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/labstack/echo/v4"
-
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/memory"
 	"github.com/yesonce/yesonce/internal/server"
@@ -26,52 +24,52 @@ var csvColumns = []string{
 }
 
 // exportHistory streams every action that the filters choose.
-func (in *Inbox) exportHistory(c echo.Context) error {
-	query := knownParams(c, historyParams...)
+func (r *Request) exportHistory() error {
+	query := r.knownParams(historyParams...)
 	filter, err := historyFilter(query)
 	if err == nil {
-		err = in.writeExport(c, filter)
+		err = r.writeExport(filter)
 	}
 	switch {
 	case err == nil:
 		return nil
-	case !c.Response().Committed:
-		return in.renderHistory(c, query, action.Page{}, err)
+	case !r.Response().Committed:
+		return r.renderHistory(query, action.Page{}, err)
 	}
-	in.Log.WarnContext(c.Request().Context(), "an export of the history broke off", "error", err)
+	r.Log.WarnContext(r.ctx, "an export of the history broke off", "error", err)
 	// Breaking the connection is the only way left to say that the file is not whole.
 	panic(http.ErrAbortHandler)
 }
 
-func (in *Inbox) writeExport(c echo.Context, filter action.Filter) error {
+func (r *Request) writeExport(filter action.Filter) error {
 	// Without the byte-order mark, Excel does not read the file as UTF-8.
 	held := bytes.NewBufferString("\uFEFF")
 	out := csv.NewWriter(held)
 	out.UseCRLF = true
 	filter.Limit = action.MaxPageSize
 	for records := [][]string{csvColumns}; ; records = nil {
-		memory.ReleaseTo(c.Request().Context(), held.Len())
+		memory.ReleaseTo(r.ctx, held.Len())
 		// A slow download can outlast the person's access, or their place in a team.
-		who, err := server.From(c.Request().Context()).Recheck()
+		who, err := server.From(r.ctx).Recheck()
 		if err != nil {
 			return err
 		}
-		page, err := in.Gate.List(c.Request().Context(), who, filter)
+		page, err := r.Gate.List(r.ctx, who, filter)
 		if err != nil {
 			return err
 		}
 		for _, a := range page.Actions {
-			records = append(records, csvRecord(a, in.PublicURL()))
+			records = append(records, csvRecord(a, r.PublicURL()))
 		}
 		if err := out.WriteAll(records); err != nil {
 			return err
 		}
-		if filter.Cursor = page.Cursor; page.Truncated && !c.Response().Committed && held.Len() < heldExportBytes {
+		if filter.Cursor = page.Cursor; page.Truncated && !r.Response().Committed && held.Len() < heldExportBytes {
 			continue
 		}
-		c.Response().Header().Set("Content-Type", "text/csv; charset=utf-8")
-		c.Response().Header().Set("Content-Disposition", `attachment; filename="yesonce-history.csv"`)
-		if _, err := held.WriteTo(c.Response()); err != nil || !page.Truncated {
+		r.Response().Header().Set("Content-Type", "text/csv; charset=utf-8")
+		r.Response().Header().Set("Content-Disposition", `attachment; filename="yesonce-history.csv"`)
+		if _, err := held.WriteTo(r.Response()); err != nil || !page.Truncated {
 			return err
 		}
 	}

@@ -1,6 +1,4 @@
 // Package inbox owns the web front end: it decodes a browser's request, calls the gate, and renders a page of web.
-//
-// Other features add routes, navigation, panels and groupers through the methods of Inbox, before the server starts.
 package inbox
 
 import (
@@ -8,7 +6,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"slices"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -17,7 +14,9 @@ import (
 	"github.com/yesonce/yesonce/internal/auth"
 	"github.com/yesonce/yesonce/internal/gate"
 	"github.com/yesonce/yesonce/internal/health"
+	"github.com/yesonce/yesonce/internal/rules"
 	"github.com/yesonce/yesonce/internal/upstream/oauth"
+	"github.com/yesonce/yesonce/web"
 )
 
 // Options are what the pages need.
@@ -29,81 +28,89 @@ type Options struct {
 	Log       *slog.Logger
 }
 
-// Inbox is the set of pages.
+// Inbox is the set of pages. Other features are added to it before the server starts.
 type Inbox struct {
 	Options
 
-	echo     *echo.Echo
-	origins  *http.CrossOriginProtection
-	nav      []Nav
-	banners  []Banner
-	leading  []Panel
-	groupers []Grouper
+	// Panel makes a section for above an action's arguments, which may be empty. It may be nil.
+	Panel func(r *Request, a *action.Action) (templ.Component, error)
+	// Duplicates gives the ids of each set of proposals for one rule, among a page of pending actions. It may be nil.
+	Duplicates func(ctx context.Context, pending []*action.Action) ([][]string, error)
 
+	echo        *echo.Echo
+	origins     *http.CrossOriginProtection
+	library     *rules.Library // nil unless it is mounted
 	connections *oauth.Manager // nil unless they are mounted
 }
 
-// Nav is an entry of the navigation.
-type Nav struct {
-	Label string
-	Path  string
-	Roles []action.Role // none means everyone who is signed in
-	Order int           // the inbox is 10 and the history 20
-	// Secondary moves it into the account menu on a phone, where not all entries fit.
-	Secondary bool
-}
-
-// Panel makes a section of an action's page, usually a web.Card, or nil if it has nothing to say about the action.
-type Panel func(ctx context.Context, who action.Principal, a *action.Action) (templ.Component, error)
-
-// Grouper picks pending actions that belong together. It is given one page of them, read with Filter.Brief.
-type Grouper func(ctx context.Context, who action.Principal, pending []*action.Action) ([]Group, error)
-
-// Group is two or more pending actions under one heading. An action stays in the first group that names it.
-type Group struct {
-	Heading string
-	IDs     []string
-	// Alternatives offers "accept this one and reject the rest" on each of them.
-	Alternatives bool
-}
-
-var pages []func(*Inbox)
-
-// register is called from the init function of each page's file; Mount then calls mount.
-func register(mount func(*Inbox)) { pages = append(pages, mount) }
-
-// Mount adds every page to e.
+// Mount adds the pages of the gate itself to e.
 func Mount(e *echo.Echo, options Options) *Inbox {
 	options.Log = cmp.Or(options.Log, slog.Default())
 	in := &Inbox{Options: options, echo: e, origins: http.NewCrossOriginProtection()}
-	for _, mount := range pages {
-		mount(in)
+
+	in.Public(echo.RouteNotFound, "/*", (*Request).showNoPage)
+	in.Public(http.MethodGet, "/static/:version/:name", (*Request).serveAsset)
+	in.Public(http.MethodGet, "/login", (*Request).showLogin)
+	in.Public(http.MethodHead, "/login", (*Request).showLogin)
+	in.Public(http.MethodPost, "/login", (*Request).postLogin)
+	in.Public(http.MethodPost, "/logout", (*Request).logout)
+	in.Public(http.MethodGet, oidcPath, (*Request).beginOIDC)
+	in.Public(http.MethodGet, auth.CallbackPath, (*Request).finishOIDC)
+
+	in.Page("/", (*Request).showQueue)
+	in.Page("/live", (*Request).stream)
+	in.Page("/live/statuses", (*Request).showStatuses)
+	in.Page("/history", (*Request).showHistory)
+	in.Page("/history.csv", (*Request).exportHistory)
+	in.Page("/insights", (*Request).showInsights)
+	in.form("/batch", (*Request).decideBatch)
+
+	in.Page("/actions/:id", (*Request).showAction)
+	for name, read := range wholeTexts {
+		in.Page("/actions/:id/"+name, func(r *Request) error { return r.showWhole(name, read) })
 	}
+	for verb, decide := range decisions {
+		in.form("/actions/:id/"+verb, deciding(decide))
+	}
+	in.form("/actions/:id/choose", (*Request).choose)
+	in.Page("/actions/:id/edit", (*Request).showEdit, action.RoleReviewer, action.RoleAdmin)
+	in.route(http.MethodPost, "/actions/:id/edit", withSession(nil, withForm(maxEditBytes, (*Request).saveEdit)))
+
+	in.Page("/actions/:id/grant", (*Request).showGrantForm, action.RoleReviewer, action.RoleAdmin)
+	in.form("/actions/:id/grant", (*Request).makeGrant)
+	in.Page(web.GrantsPath, (*Request).showGrants)
+	in.Page(web.GrantsPath+"/:id", (*Request).showGrant)
+	in.form(web.GrantsPath+"/:id/revoke", (*Request).revokeGrant)
+
+	in.Page(web.GapPath, (*Request).showGap)
+	in.form(web.GapPath+"/answer", (*Request).answerGap)
+	in.form(web.GapPath+"/close", (*Request).closeGap)
+
+	in.Page("/admin", (*Request).showAdmin, action.RoleAdmin)
+	in.Page("/admin/name", (*Request).showName, action.RoleAdmin)
+	in.form("/admin/name", (*Request).updateName)
+	in.form("/admin/teams", (*Request).setTeams)
+	in.form("/admin/tokens", (*Request).createToken)
+	in.form("/admin/tokens/revoke", (*Request).revokeToken)
+	in.form("/admin/links", (*Request).createLink)
+	in.form("/admin/revoke", (*Request).revokeName)
+	in.form("/admin/restore", (*Request).restoreName)
+	in.form("/admin/pause", (*Request).pause)
+	in.form("/admin/resume", permitted(action.OpPause, (*Request).resume))
 	return in
 }
 
-// Public adds a route that needs no session. An error that handle returns becomes an error page.
-func (in *Inbox) Public(method, path string, handle echo.HandlerFunc) {
-	in.route(method, path, in.withForm(maxFormBytes, handle))
+// Public adds a route that needs no session.
+func (in *Inbox) Public(method, path string, handle Handler) {
+	in.route(method, path, withForm(maxFormBytes, handle))
 }
 
-// SignedIn adds a route for people with a session and, if roles are given, one of those roles. Who names the person.
-func (in *Inbox) SignedIn(method, path string, handle echo.HandlerFunc, roles ...action.Role) {
-	in.route(method, path, in.withSession(roles, in.withForm(maxFormBytes, handle)))
+// Page adds a page for people with a session and, if roles are given, one of those roles.
+func (in *Inbox) Page(path string, handle Handler, roles ...action.Role) {
+	in.route(http.MethodGet, path, withSession(roles, withForm(maxFormBytes, handle)))
 }
 
-func (in *Inbox) route(method, path string, handle echo.HandlerFunc) {
-	in.echo.Add(method, path, in.guarded(handle))
+// form names no role: the gate or auth checks it, and records a refusal.
+func (in *Inbox) form(path string, handle Handler) {
+	in.route(http.MethodPost, path, withSession(nil, withForm(maxFormBytes, handle)))
 }
-
-// AddNav adds an entry to the navigation.
-func (in *Inbox) AddNav(entry Nav) {
-	in.nav = append(in.nav, entry)
-	slices.SortStableFunc(in.nav, func(a, b Nav) int { return cmp.Compare(a.Order, b.Order) })
-}
-
-// AddLeadingPanel adds a section to the page of every action, above its arguments, such as a better way to read them.
-func (in *Inbox) AddLeadingPanel(panel Panel) { in.leading = append(in.leading, panel) }
-
-// AddGrouper adds a way to group pending actions. It is asked before they are grouped by target.
-func (in *Inbox) AddGrouper(grouper Grouper) { in.groupers = append(in.groupers, grouper) }

@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/labstack/echo/v4"
-
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/gate"
 	"github.com/yesonce/yesonce/internal/policy"
@@ -15,29 +13,21 @@ import (
 
 const insightDays = 30
 
-func init() {
-	register(func(in *Inbox) {
-		in.AddNav(Nav{Label: "Insights", Path: "/insights", Order: 40, Secondary: true})
-		in.SignedIn(http.MethodGet, "/insights", in.showInsights)
-	})
-}
-
-func (in *Inbox) showInsights(c echo.Context) error {
-	ctx := c.Request().Context()
-	outcomes, err := in.Gate.Outcomes(ctx, Who(c), insightDays*24*time.Hour)
+func (r *Request) showInsights() error {
+	outcomes, err := r.Gate.Outcomes(r.ctx, r.Who, insightDays*24*time.Hour)
 	if err != nil {
 		return err
 	}
-	written, _ := in.Gate.Settings().Policy.(*policy.Set)
+	written, _ := r.Gate.Settings().Policy.(*policy.Set)
 	insights := policy.Insights(outcomes, policy.InForce{
 		Policies: cmp.Or(written, &policy.Set{}),
 		MayAllow: func(name string) bool {
-			t, configured := in.Gate.Tool(Who(c), name)
+			t, configured := r.Gate.Tool(r.Who, name)
 			// An unconfigured tool, such as a shell, can be anything: that it was accepted before says little.
 			return configured && !t.NeedsPerson
 		},
 		Question: func(id string) (action.Question, bool) {
-			a, err := in.Gate.Get(ctx, Who(c), id)
+			a, err := r.Gate.Get(r.ctx, r.Who, id)
 			if err != nil {
 				return action.Question{}, false
 			}
@@ -49,15 +39,15 @@ func (in *Inbox) showInsights(c echo.Context) error {
 		if insight.Suggestion == "" {
 			continue
 		}
-		pending, err := in.Gate.List(ctx, Who(c), action.Filter{States: []action.State{action.Pending}, Tool: insight.Tool, Brief: true})
+		pending, err := r.Gate.List(r.ctx, r.Who, action.Filter{States: []action.State{action.Pending}, Tool: insight.Tool, Brief: true})
 		if err != nil {
 			return err
 		}
 		for _, a := range pending.Actions {
-			if web.OffersGrant(a, Who(c)) {
+			if web.OffersGrant(a, r.Who) {
 				page.Waiting[insight.Tool] = a // the oldest, in the end
 			}
 		}
 	}
-	return in.Render(c, http.StatusOK, "Insights", web.InsightsPage(page))
+	return r.Show(http.StatusOK, "Insights", web.InsightsPage(page))
 }

@@ -1,15 +1,12 @@
 package inbox
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/labstack/echo/v4"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/health"
@@ -23,10 +20,6 @@ const (
 	healthPoll  = time.Second            // a problem with this process makes no event
 )
 
-func init() {
-	register(func(in *Inbox) { in.SignedIn(http.MethodGet, "/live", in.stream) })
-}
-
 // pulse tells a browser that something may have changed. The page then fetches what it shows.
 type pulse struct {
 	Waiting int    `json:"waiting"`
@@ -39,26 +32,25 @@ type pulse struct {
 const eventStreamType = "text/event-stream"
 
 // stream sends server-sent events until the browser leaves, the session ends or the process stops.
-func (in *Inbox) stream(c echo.Context) error {
-	c.Response().Header().Set("Content-Type", eventStreamType)
-	c.Response().Header().Set("X-Accel-Buffering", "no")
-	c.Response().WriteHeader(http.StatusOK)
-	ctx := c.Request().Context()
+func (r *Request) stream() error {
+	r.Response().Header().Set("Content-Type", eventStreamType)
+	r.Response().Header().Set("X-Accel-Buffering", "no")
+	r.Response().WriteHeader(http.StatusOK)
 	for told := new(lastTold); ; {
 		// Taken before the reads, so that a change in between is not missed.
-		event := in.Gate.Changes()
-		if !in.sendNews(c, told) {
+		event := r.Gate.Changes()
+		if !r.sendNews(told) {
 			return nil
 		}
-		if _, open := in.await(ctx, nil, streamPause); !open {
+		if _, open := r.await(nil, streamPause); !open {
 			return nil
 		}
 		for changed := false; !changed && time.Since(told.at) < heartbeat; {
 			var open bool
-			if changed, open = in.await(ctx, event, healthPoll); !open {
+			if changed, open = r.await(event, healthPoll); !open {
 				return nil
 			}
-			changed = changed || !slices.Equal(told.problems, in.problemsFor(told.who))
+			changed = changed || !slices.Equal(told.problems, r.problemsFor(told.who))
 		}
 	}
 }
@@ -71,61 +63,54 @@ type lastTold struct {
 	at       time.Time // of the last event that was sent
 }
 
-func (in *Inbox) await(ctx context.Context, change <-chan struct{}, limit time.Duration) (changed, open bool) {
+func (r *Request) await(change <-chan struct{}, limit time.Duration) (changed, open bool) {
 	select {
 	case <-change:
 		return true, true
 	case <-time.After(limit):
 		return false, true
-	case <-ctx.Done():
-	case <-in.Gate.Closing():
+	case <-r.ctx.Done():
+	case <-r.Gate.Closing():
 	}
 	return false, false
 }
 
 // sendNews checks the session anew, and sends an event if one is due. Another team's work makes none.
 // It reports whether the stream goes on.
-func (in *Inbox) sendNews(c echo.Context, told *lastTold) bool {
-	ctx := c.Request().Context()
-	who, err := server.From(ctx).Recheck()
+func (r *Request) sendNews(told *lastTold) bool {
+	who, err := server.From(r.ctx).Recheck()
 	if action.CodeOf(err) == action.CodeUnauthenticated {
-		sendEvent(c, "signed-out", struct{}{})
+		r.sendEvent("signed-out", struct{}{})
 	}
 	if err != nil {
 		return false
 	}
-	changed, position, err := in.Gate.NewsSince(ctx, who, told.position)
+	changed, position, err := r.Gate.NewsSince(r.ctx, who, told.position)
 	if err != nil {
 		return false
 	}
-	problems := in.problemsFor(who)
+	problems := r.problemsFor(who)
 	changed = changed || who.Role != told.who.Role || !slices.Equal(who.Teams, told.who.Teams) || !slices.Equal(problems, told.problems)
 	told.who, told.problems, told.position = who, problems, position
 	if !changed && time.Since(told.at) < heartbeat {
 		return true
 	}
 	if told.at = time.Now(); !changed {
-		return sendEvent(c, "heartbeat", struct{}{})
+		return r.sendEvent("heartbeat", struct{}{})
 	}
-	news, err := in.pulse(ctx, who)
-	return err == nil && sendEvent(c, "change", news)
-}
-
-func (in *Inbox) pulse(ctx context.Context, who action.Principal) (pulse, error) {
-	now, err := in.Gate.Pulse(ctx, who)
-	if err != nil {
-		return pulse{}, err
-	}
+	now, err := r.Gate.Pulse(r.ctx, who)
 	var banners strings.Builder
-	err = in.bannersFor(ctx, who, now.Pauses).Render(ctx, &banners)
-	return pulse{Waiting: now.Waiting(), Count: web.Count(now.Waiting()), Newest: now.NewestID, Summary: now.NewestSummary, Banners: banners.String()}, err
+	if err != nil || r.bannersFor(r.ctx, who, now.Pauses).Render(r.ctx, &banners) != nil {
+		return false
+	}
+	return r.sendEvent("change", pulse{now.Waiting(), web.Count(now.Waiting()), now.NewestID, now.NewestSummary, banners.String()})
 }
 
-func sendEvent(c echo.Context, name string, data any) bool {
+func (r *Request) sendEvent(name string, data any) bool {
 	encoded, err := json.Marshal(data)
 	if err != nil {
 		return false
 	}
-	_, err = fmt.Fprintf(c.Response(), "event: %s\ndata: %s\n\n", name, encoded)
-	return err == nil && http.NewResponseController(c.Response().Writer).Flush() == nil
+	_, err = fmt.Fprintf(r.Response(), "event: %s\ndata: %s\n\n", name, encoded)
+	return err == nil && http.NewResponseController(r.Response().Writer).Flush() == nil
 }

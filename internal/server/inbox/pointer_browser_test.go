@@ -3,17 +3,13 @@
 package inbox_test
 
 import (
-	"context"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/a-h/templ"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/yesonce/yesonce/internal/action"
-	"github.com/yesonce/yesonce/internal/server/inbox"
 	"github.com/yesonce/yesonce/internal/server/inbox/browsertest"
 	"github.com/yesonce/yesonce/web"
 )
@@ -106,25 +102,14 @@ func TestARowsCountOfAcceptsAndAVoidYesAreLive(t *testing.T) {
 
 func TestBannersAreLiveOnEveryPage(t *testing.T) {
 	browser := sharedBrowser(t)
-	var warns atomic.Bool
-	s := browserSite{newSite(t, func(in *inbox.Inbox) {
-		in.AddBanner(func(context.Context, action.Principal) (templ.Component, error) {
-			if warns.Load() {
-				return web.Notice(web.Bad, "Another feature's notice"), nil
-			}
-			return nil, nil
-		})
-	}), browser}
+	s := browserSite{newSite(t), browser}
 	root := s.open("root", action.RoleAdmin)
 	for _, path := range []string{web.ActionPath(s.refund("ch_1", 1).ID), "/history"} {
 		root.Open(s.url + path)
-		warns.Store(true)
 		s.pause(true)
 		root.WaitText("#banners", "You paused dispatch")
-		root.WaitText("#banners", "Another feature's notice")
 		s.health.Set("webhook", "It does not answer.")
 		root.WaitText("#banners", "It does not answer.")
-		warns.Store(false)
 		s.health.Clear("webhook")
 		s.pause(false)
 		root.Wait(`!document.querySelector("#banners").innerText`)

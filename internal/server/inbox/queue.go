@@ -2,13 +2,10 @@ package inbox
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/labstack/echo/v4"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/web"
@@ -20,44 +17,36 @@ const (
 	maxPreviewErrors = 10
 )
 
-func init() {
-	register(func(in *Inbox) {
-		in.SignedIn(http.MethodGet, "/", in.showQueue)
-		in.AddNav(Nav{Label: "Inbox", Path: "/", Order: 10})
-	})
-}
-
-func (in *Inbox) showQueue(c echo.Context) error {
-	ctx, who := c.Request().Context(), Who(c)
-	query := knownParams(c, "state", "q", "tool", "agent", "team", "target", "order", "cursor")
+func (r *Request) showQueue() error {
+	query := r.knownParams("state", "q", "tool", "agent", "team", "target", "order", "cursor")
 	states := web.QueueStates
 	if state := action.State(query.Get("state")); slices.Contains(states, state) {
 		states = []action.State{state}
 	} else if state != "" {
-		return c.Redirect(http.StatusSeeOther, web.Address("/history", query, "order", ""))
+		return r.Redirect(http.StatusSeeOther, web.Address("/history", query, "order", ""))
 	} else {
 		query.Del("cursor")
 	}
-	pulse, err := in.requestPulse(c)
+	pulse, err := r.readPulse()
 	if err != nil {
 		return err
 	}
-	queue := web.Queue{Who: who, Query: query, Pulse: pulse, Tools: in.toolNames(who), PublicURL: in.PublicURL()}
+	queue := web.Queue{Who: r.Who, Query: query, Pulse: pulse, Tools: r.toolNames(), PublicURL: r.PublicURL()}
 	for _, state := range states {
-		section, err := in.section(ctx, who, state, query)
+		section, err := r.section(state, query)
 		if err != nil {
 			return err
 		}
 		queue.Sections = append(queue.Sections, section)
 	}
-	return in.Render(c, http.StatusOK, "Inbox", web.QueuePage(queue))
+	return r.Show(http.StatusOK, "Inbox", web.QueuePage(queue))
 }
 
 // knownParams returns those of the named query parameters that have a value.
-func knownParams(c echo.Context, names ...string) url.Values {
+func (r *Request) knownParams(names ...string) url.Values {
 	query := url.Values{}
 	for _, name := range names {
-		if value := c.QueryParam(name); strings.TrimSpace(value) != "" {
+		if value := r.QueryParam(name); strings.TrimSpace(value) != "" {
 			query.Set(name, value)
 		}
 	}
@@ -78,15 +67,15 @@ func filterOf(query url.Values) action.Filter {
 	}
 }
 
-func (in *Inbox) toolNames(who action.Principal) []string {
+func (r *Request) toolNames() []string {
 	var names []string
-	for _, tool := range in.Gate.Tools(who, "") {
+	for _, tool := range r.Gate.Tools(r.Who, "") {
 		names = append(names, tool.Name)
 	}
 	return names
 }
 
-func (in *Inbox) section(ctx context.Context, who action.Principal, state action.State, query url.Values) (web.Section, error) {
+func (r *Request) section(state action.State, query url.Values) (web.Section, error) {
 	filter := filterOf(query)
 	filter.States, filter.OldestFirst = []action.State{state}, query.Get("order") != "newest"
 	filter.Brief = state != action.Uncertain // its row shows what was sent
@@ -97,7 +86,7 @@ func (in *Inbox) section(ctx context.Context, who action.Principal, state action
 	if beside {
 		filter.Limit = sideRows
 	}
-	page, err := in.Gate.ListLines(ctx, who, filter)
+	page, err := r.Gate.ListLines(r.ctx, r.Who, filter)
 	if err != nil {
 		return web.Section{}, err
 	}
@@ -109,81 +98,65 @@ func (in *Inbox) section(ctx context.Context, who action.Principal, state action
 	page.Actions = slices.DeleteFunc(page.Actions, func(a *action.Action) bool {
 		return (a.State == action.Running || beside && a.State == action.Approved) && web.Obstacle(a) == ""
 	})
-	var groups []web.Group
+	var duplicates [][]string
 	if state == action.Pending {
-		in.readPreviewErrors(ctx, who, page.Actions)
-		groups = in.askGroupers(ctx, who, page.Actions)
+		r.readPreviewErrors(page.Actions)
+		duplicates = r.findDuplicates(page.Actions)
 	}
-	section.Groups = arrange(page.Actions, groups)
+	section.Groups = arrange(page.Actions, duplicates)
 	return section, nil
 }
 
 // readPreviewErrors fills in why a preview failed, which a brief list leaves out. Each costs a full read, so it stops early.
-func (in *Inbox) readPreviewErrors(ctx context.Context, who action.Principal, pending []*action.Action) {
+func (r *Request) readPreviewErrors(pending []*action.Action) {
 	failed := slices.DeleteFunc(slices.Clone(pending), func(a *action.Action) bool { return !a.Revision.Preview.Failed() || a.Whole != nil })
 	for _, a := range failed[:min(len(failed), maxPreviewErrors)] {
-		if full, err := in.Gate.Get(ctx, who, a.ID); err == nil && full.Revision.Digest == a.Revision.Digest {
+		if full, err := r.Gate.Get(r.ctx, r.Who, a.ID); err == nil && full.Revision.Digest == a.Revision.Digest {
 			a.Revision.Preview = full.Revision.Preview
 		}
 	}
 }
 
-// askGroupers goes on without a grouper that fails: grouping is a convenience, and the inbox must still open.
-func (in *Inbox) askGroupers(ctx context.Context, who action.Principal, pending []*action.Action) []web.Group {
-	var groups []web.Group
-	free := slices.Clone(pending)
-	for _, grouper := range in.groupers {
-		found, err := grouper(ctx, who, pending)
-		if err != nil {
-			in.Log.WarnContext(ctx, "pending actions could not be grouped", "error", err)
-			continue
-		}
-		for _, group := range found {
-			named := func(a *action.Action) bool { return slices.Contains(group.IDs, a.ID) }
-			members := slices.DeleteFunc(slices.Clone(free), func(a *action.Action) bool { return !named(a) })
-			if len(members) > 1 {
-				free = slices.DeleteFunc(free, named)
-				groups = append(groups, web.Group{Heading: cmp.Or(group.Heading, "Related"), Alternatives: group.Alternatives, Actions: members})
-			}
-		}
+// findDuplicates goes on after a failure: grouping is a convenience, and the inbox must still open.
+func (r *Request) findDuplicates(pending []*action.Action) [][]string {
+	if r.Duplicates == nil {
+		return nil
 	}
-	return groups
+	duplicates, err := r.Duplicates(r.ctx, pending)
+	if err != nil {
+		r.Log.WarnContext(r.ctx, "pending actions could not be grouped", "error", err)
+	}
+	return duplicates
 }
 
-// arrange puts each group where its first action stands. Actions in none are grouped by target, or with their twins.
-func arrange(actions []*action.Action, groups []web.Group) []web.Group {
-	groupOf := map[*action.Action]web.Group{}
-	claim := func(group web.Group) {
-		for _, a := range group.Actions {
-			groupOf[a] = group
+// arrange puts each group where its first action stands. Actions that are no duplicates are grouped by target, or with their twins.
+func arrange(actions []*action.Action, duplicates [][]string) []web.Group {
+	type bond struct {
+		duplicates int // which set, from 1
+		target     string
+	}
+	bondOf := func(a *action.Action) bond {
+		if i := slices.IndexFunc(duplicates, func(ids []string) bool { return slices.Contains(ids, a.ID) }); i >= 0 {
+			return bond{duplicates: i + 1}
 		}
+		return bond{target: cmp.Or(a.Revision.ShownTarget(), a.Revision.Fingerprint)}
 	}
-	for _, group := range groups {
-		claim(group)
-	}
-	related := map[string][]*action.Action{}
+	related := map[bond][]*action.Action{}
 	for _, a := range actions {
-		if _, grouped := groupOf[a]; !grouped {
-			key := cmp.Or(a.Revision.ShownTarget(), a.Revision.Fingerprint)
-			related[key] = append(related[key], a)
-		}
-	}
-	for _, members := range related {
-		if len(members) > 1 {
-			claim(relatedGroup(members))
-		}
+		related[bondOf(a)] = append(related[bondOf(a)], a)
 	}
 	var arranged []web.Group
 	for _, a := range actions {
-		last := len(arranged) - 1
-		switch group, grouped := groupOf[a]; {
-		case grouped && group.Actions[0] == a:
-			arranged = append(arranged, group)
-		case grouped:
+		switch members, last := related[bondOf(a)], len(arranged)-1; {
+		case members[0] != a:
+		case bondOf(a).duplicates > 0:
+			arranged = append(arranged, web.Group{Heading: "Proposals for much the same rule", Alternatives: true, Actions: members})
+		case len(members) > 1:
+			arranged = append(arranged, relatedGroup(members))
 		case last >= 0 && arranged[last].Heading == "":
 			arranged[last].Actions = append(arranged[last].Actions, a)
 		default:
-			arranged = append(arranged, web.Group{Actions: []*action.Action{a}})
+			arranged = append(arranged, web.Group{Actions: members})
 		}
 	}
 	return arranged

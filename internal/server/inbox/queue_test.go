@@ -97,19 +97,19 @@ func TestABatchDecidesEachItemByItsOwnDigest(t *testing.T) {
 func TestActionsOnOneTargetAndAlternativesStandTogether(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, func(in *inbox.Inbox) {
-		in.AddGrouper(func(_ context.Context, _ action.Principal, pending []*action.Action) ([]inbox.Group, error) {
-			group := inbox.Group{Heading: "Similar posts", Alternatives: true}
+		in.Duplicates = func(_ context.Context, pending []*action.Action) ([][]string, error) {
+			var posts []string
 			for _, a := range pending {
 				if a.Tool == "post" {
-					group.IDs = append(group.IDs, a.ID)
+					posts = append(posts, a.ID)
 				}
 			}
-			return []inbox.Group{group}, nil
-		})
+			return [][]string{posts}, nil
+		}
 	})
 	same1, post1, alone := s.refund("ch_1", 1), s.submit("post", `{"text":"Hi"}`), s.refund("ch_2", 2)
 	post2, same2 := s.submit("post", `{"text":"Hello"}`), s.refund("ch_1", 3)
-	page := s.signIn("ana", action.RoleReviewer).get("/").says("Target charge/ch_1 2 actions", "Similar posts")
+	page := s.signIn("ana", action.RoleReviewer).get("/").says("Target charge/ch_1 2 actions", "Proposals for much the same rule")
 	var order []string
 	for _, row := range page.all("class", "row") {
 		id, _ := nodeAttr(row.root, "data-id")

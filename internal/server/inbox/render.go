@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/a-h/templ"
-	"github.com/labstack/echo/v4"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/server/wire"
@@ -27,17 +26,10 @@ const (
 	aboutAction web.Tone = "action"
 )
 
-func init() {
-	register(func(in *Inbox) {
-		in.Public(http.MethodGet, "/static/:version/:name", serveAsset)
-		in.Public(echo.RouteNotFound, "/*", in.showNoPage)
-	})
-}
-
 // showNoPage needs no session, but keeps the navigation and the account menu for someone who has one.
-func (in *Inbox) showNoPage(c echo.Context) error {
-	if who, err := session(c); err == nil {
-		c.Set(whoKey, who)
+func (r *Request) showNoPage() error {
+	if who, err := r.session(); err == nil {
+		r.Who = who
 	}
 	return errNoPage()
 }
@@ -46,74 +38,76 @@ func errNoPage() error {
 	return action.Errorf(action.CodeNotFound, "There is no page at this address.").Then("Check the link, or search the history.")
 }
 
-func serveAsset(c echo.Context) error {
-	asset, found := web.FindAsset(c.Param("name"))
+func (r *Request) serveAsset() error {
+	asset, found := web.FindAsset(r.Param("name"))
 	if !found {
 		return errNoPage()
 	}
-	if c.Param("version") == web.AssetVersion() {
-		c.Response().Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+	if r.Param("version") == web.AssetVersion() {
+		r.Response().Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 	}
-	return c.Blob(http.StatusOK, mime.TypeByExtension(path.Ext(c.Param("name"))), asset)
+	return r.Blob(http.StatusOK, mime.TypeByExtension(path.Ext(r.Param("name"))), asset)
 }
 
-// Render answers with body inside the layout. The body needs one h1, which web.PageHead makes.
-func (in *Inbox) Render(c echo.Context, status int, title string, body templ.Component) error {
-	frame := web.Frame{Title: title, Who: Who(c), Notice: in.takeNotice(c)}
+// Show answers with body inside the layout. The body needs one h1, which web.PageHead makes.
+func (r *Request) Show(status int, title string, body templ.Component) error {
+	frame := web.Frame{Title: title, Who: r.Who, Notice: r.takeNotice()}
 	if frame.Who.IsPerson() {
-		frame.Nav = in.links(c)
+		frame.Nav = r.links()
 		// A page, above all an error page, is shown even if the database does not answer.
-		pulse, err := in.requestPulse(c)
-		frame.Waiting, frame.Banners = pulse.Waiting(), in.bannersFor(c.Request().Context(), frame.Who, pulse.Pauses)
+		pulse, err := r.readPulse()
+		frame.Waiting, frame.Banners = pulse.Waiting(), r.bannersFor(r.ctx, frame.Who, pulse.Pauses)
 		if err != nil {
 			frame.Banners = templ.Join(web.Notice(web.Warn, "Whether dispatch is paused could not be read."), frame.Banners)
 		}
 	}
 	var page bytes.Buffer
-	if err := web.Layout(frame, body).Render(c.Request().Context(), &page); err != nil {
+	if err := web.Layout(frame, body).Render(r.ctx, &page); err != nil {
 		return fmt.Errorf("render %s: %w", title, err)
 	}
-	return c.HTMLBlob(status, page.Bytes())
+	return r.HTMLBlob(status, page.Bytes())
 }
 
-// requestPulse reads how the queue stands once for a request.
-func (in *Inbox) requestPulse(c echo.Context) (action.Pulse, error) {
-	const key = "inbox.pulse"
-	if pulse, read := c.Get(key).(action.Pulse); read {
-		return pulse, nil
+// readPulse reads how the queue stands once for a request.
+func (r *Request) readPulse() (action.Pulse, error) {
+	if r.pulse != nil {
+		return *r.pulse, nil
 	}
-	pulse, err := in.Gate.Pulse(c.Request().Context(), Who(c))
+	pulse, err := r.Gate.Pulse(r.ctx, r.Who)
 	if err == nil {
-		c.Set(key, pulse)
+		r.pulse = &pulse
 	}
 	return pulse, err
 }
 
-func (in *Inbox) links(c echo.Context) []web.Link {
-	var links []web.Link
-	here := c.Request().URL.Path
-	for _, entry := range in.nav {
-		if hasRole(Who(c), entry.Roles) {
-			current := here == entry.Path || strings.HasPrefix(here, entry.Path+"/")
-			links = append(links, web.Link{Label: entry.Label, Path: entry.Path, Current: current, Secondary: entry.Secondary})
-		}
+func (r *Request) links() []web.Link {
+	links := []web.Link{
+		{Label: "Inbox", Path: "/"}, {Label: "History", Path: "/history"}, {Label: "Rules", Path: "/rules"},
+		{Label: "Grants", Path: web.GrantsPath}, {Label: "Insights", Path: "/insights", Secondary: true},
+	}
+	if r.Who.Role == action.RoleAdmin {
+		links = append(links, web.Link{Label: "Admin", Path: "/admin"})
+	}
+	here := r.Request().URL.Path
+	for i, link := range links {
+		links[i].Current = here == link.Path || strings.HasPrefix(here, link.Path+"/")
 	}
 	return links
 }
 
-// Redirect answers a form: it leads to a path on this site, which shows text once.
-func (in *Inbox) Redirect(c echo.Context, path string, tone web.Tone, text string) error {
+// leadTo answers a form: it leads to a path on this site, which shows text once.
+func (r *Request) leadTo(path string, tone web.Tone, text string) error {
 	value := base64.RawURLEncoding.EncodeToString([]byte(string(tone) + " " + web.Clip(text, maxNoticeBytes)))
-	in.setPrivateCookie(c, noticeCookie, "/", value, time.Minute)
-	return c.Redirect(http.StatusSeeOther, LocalPath(path))
+	r.setPrivateCookie(noticeCookie, "/", value, time.Minute)
+	return r.Redirect(http.StatusSeeOther, LocalPath(path))
 }
 
-func (in *Inbox) takeNotice(c echo.Context) web.Message {
-	cookie, err := c.Cookie(noticeCookie)
-	if err != nil || fromScript(c) {
+func (r *Request) takeNotice() web.Message {
+	cookie, err := r.Cookie(noticeCookie)
+	if err != nil || r.fromScript() {
 		return web.Message{}
 	}
-	in.setPrivateCookie(c, noticeCookie, "/", "", -time.Second)
+	r.setPrivateCookie(noticeCookie, "/", "", -time.Second)
 	decoded, err := base64.RawURLEncoding.DecodeString(cookie.Value)
 	if err != nil {
 		return web.Message{}
@@ -122,39 +116,37 @@ func (in *Inbox) takeNotice(c echo.Context) web.Message {
 	if web.Tone(tone) != aboutAction {
 		return web.Message{Tone: web.Tone(tone), Text: text}
 	}
-	if !Who(c).IsPerson() {
-		return web.Message{}
+	if r.Who.IsPerson() {
+		if a, err := r.Gate.Get(r.ctx, r.Who, text); err == nil {
+			return confirmation(a, r.Who)
+		}
 	}
-	a, err := in.Gate.Get(c.Request().Context(), Who(c), text)
-	if err != nil {
-		return web.Message{}
-	}
-	return confirmation(a, Who(c))
+	return web.Message{}
 }
 
-// Fail answers with an error page. Only a refusal's words are shown; any other error goes to the log.
-func (in *Inbox) Fail(c echo.Context, err error) error {
-	if c.Request().Context().Err() != nil {
+// fail answers with an error page. Only a refusal's words are shown; any other error goes to the log.
+func (r *Request) fail(err error) error {
+	if r.ctx.Err() != nil {
 		return nil //nolint:nilerr // the browser has gone, so there is nobody to tell
 	}
-	refusal := in.refusalOf(c, err)
+	refusal := r.refusalOf(err)
 	status := wire.Status(refusal.Code)
 	heading := cmp.Or(headings[status], "That did not work")
 	switch {
-	case c.Response().Committed:
+	case r.Response().Committed:
 		return nil
-	case fromScript(c):
-		return c.JSON(status, web.Message{Tone: web.Bad, Text: explain(refusal, Who(c))})
+	case r.fromScript():
+		return r.JSON(status, web.Message{Tone: web.Bad, Text: explain(refusal, r.Who)})
 	default:
-		return in.Render(c, status, heading, web.ErrorPage(heading, refusal.Detail, refusal.Next))
+		return r.Show(status, heading, web.ErrorPage(heading, refusal.Detail, refusal.Next))
 	}
 }
 
-func (in *Inbox) refusalOf(c echo.Context, err error) *action.Error {
+func (r *Request) refusalOf(err error) *action.Error {
 	if refusal, ok := errors.AsType[*action.Error](err); ok {
 		return refusal
 	}
-	in.Log.ErrorContext(c.Request().Context(), "a page failed", "route", c.Path(), "error", err)
+	r.Log.ErrorContext(r.ctx, "a page failed", "route", r.Path(), "error", err)
 	return action.Errorf(action.CodeUnavailable, "The gate could not finish this request; its log says why.").
 		Then("Reload in a moment. Deciding again is safe: it never runs an action twice.")
 }

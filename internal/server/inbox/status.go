@@ -5,15 +5,9 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/labstack/echo/v4"
-
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/web"
 )
-
-func init() {
-	register(func(in *Inbox) { in.SignedIn(http.MethodGet, "/live/statuses", in.showStatuses) })
-}
 
 // report answers the script: how each action stands now, and a sentence about the whole.
 type report struct {
@@ -87,22 +81,22 @@ func confirmation(a *action.Action, who action.Principal) web.Message {
 	}
 }
 
-func (in *Inbox) showStatuses(c echo.Context) error {
-	ids := c.QueryParams()["id"]
+func (r *Request) showStatuses() error {
+	ids := r.QueryParams()["id"]
 	if len(ids) > action.MaxBatch {
 		return action.Errorf(action.CodeInvalidRequest, "Ask about at most %d actions.", action.MaxBatch)
 	}
 	result := report{Statuses: map[string]status{}}
 	for _, id := range ids {
-		a, err := in.Gate.Get(c.Request().Context(), Who(c), id)
+		a, err := r.Gate.Get(r.ctx, r.Who, id)
 		switch {
 		case action.CodeOf(err) == action.CodeNotFound: // the person has left its team since the page was shown
 			result.Statuses[id] = status{Message: web.Message{Tone: web.Warn, Text: "You can no longer see this action"}, Ended: true}
 		case err != nil:
 			return err
 		default:
-			result.Statuses[id] = statusOf(a, Who(c))
+			result.Statuses[id] = statusOf(a, r.Who)
 		}
 	}
-	return c.JSON(http.StatusOK, result)
+	return r.JSON(http.StatusOK, result)
 }

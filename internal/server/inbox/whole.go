@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/labstack/echo/v4"
-
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/exactjson"
 	"github.com/yesonce/yesonce/internal/text/highlight"
@@ -14,51 +12,44 @@ import (
 	"github.com/yesonce/yesonce/web"
 )
 
-func init() {
-	register(func(in *Inbox) {
-		for name, read := range map[string]wholeText{
-			"args": wholeArgs, "preview": wholePreview, "plan": wholePlan, "output": in.wholeOutput, "changes": in.wholeChange,
-		} {
-			in.SignedIn(http.MethodGet, "/actions/:id/"+name, in.showWhole(name, read))
-		}
-	})
-}
-
 // wholeText reads one text of an action that its page may have had to shorten.
-type wholeText func(c echo.Context, a *action.Action) (title string, text web.Listing, err error)
+type wholeText func(r *Request, a *action.Action) (title string, text web.Listing, err error)
 
-func (in *Inbox) showWhole(name string, read wholeText) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		a, err := in.requestedAction(c)
-		if err != nil {
-			return err
-		}
-		if a.Erased {
-			return action.Errorf(action.CodeNotFound, "This action's content was erased.").Then("Its page still says whether it happened.")
-		}
-		// Nobody should read the start of one revision and the rest of another.
-		if revision := c.QueryParam("revision"); revision != "" && revision != strconv.Itoa(a.Revision.Number) {
-			return in.Redirect(c, web.ActionPath(a.ID), web.Warn, "It changed while you were reading it. Read it again.")
-		}
-		view := web.WholeView{Action: a, Address: c.Request().URL}
-		if view.Title, view.Listing, err = read(c, a); err != nil {
-			return err
-		}
-		if c.QueryParam("download") == "true" {
-			c.Response().Header().Set("Content-Disposition", `attachment; filename="`+name+"-"+a.ID+`.txt"`)
-			return c.String(http.StatusOK, visible.Block(view.Text))
-		}
-		view.Part, _ = strconv.Atoi(c.QueryParam("part"))
-		return in.Render(c, http.StatusOK, web.Clip(visible.Line(view.Title), 80), web.WholePage(view))
-	}
+var wholeTexts = map[string]wholeText{
+	"args": (*Request).wholeArgs, "preview": (*Request).wholePreview, "plan": (*Request).wholePlan,
+	"output": (*Request).wholeOutput, "changes": (*Request).wholeChange,
 }
 
-func wholeArgs(c echo.Context, a *action.Action) (string, web.Listing, error) {
-	if c.QueryParam("at") == "" {
+func (r *Request) showWhole(name string, read wholeText) error {
+	a, err := r.requestedAction()
+	if err != nil {
+		return err
+	}
+	if a.Erased {
+		return action.Errorf(action.CodeNotFound, "This action's content was erased.").Then("Its page still says whether it happened.")
+	}
+	// Nobody should read the start of one revision and the rest of another.
+	if revision := r.QueryParam("revision"); revision != "" && revision != strconv.Itoa(a.Revision.Number) {
+		return r.leadTo(web.ActionPath(a.ID), web.Warn, "It changed while you were reading it. Read it again.")
+	}
+	view := web.WholeView{Action: a, Address: r.Request().URL}
+	if view.Title, view.Listing, err = read(r, a); err != nil {
+		return err
+	}
+	if r.QueryParam("download") == "true" {
+		r.Response().Header().Set("Content-Disposition", `attachment; filename="`+name+"-"+a.ID+`.txt"`)
+		return r.String(http.StatusOK, visible.Block(view.Text))
+	}
+	view.Part, _ = strconv.Atoi(r.QueryParam("part"))
+	return r.Show(http.StatusOK, web.Clip(visible.Line(view.Title), 80), web.WholePage(view))
+}
+
+func (r *Request) wholeArgs(a *action.Action) (string, web.Listing, error) {
+	if r.QueryParam("at") == "" {
 		return "Arguments", web.Listing{Text: readableJSON(a.Revision.ShownArgs())}, nil
 	}
 	v := value{json: a.Revision.ShownArgs()}
-	for step := range strings.SplitSeq(c.QueryParam("at"), ".") {
+	for step := range strings.SplitSeq(r.QueryParam("at"), ".") {
 		members := exactjson.Children(v.json)
 		i, err := strconv.Atoi(step)
 		if err != nil || i < 0 || i >= len(members) || v.depth > maxSplitDepth {
@@ -72,25 +63,25 @@ func wholeArgs(c echo.Context, a *action.Action) (string, web.Listing, error) {
 	return "Argument " + v.path, v.listing(), nil
 }
 
-func wholePreview(_ echo.Context, a *action.Action) (string, web.Listing, error) {
+func (r *Request) wholePreview(a *action.Action) (string, web.Listing, error) {
 	return "Preview", web.PreviewListing(a.Revision.Preview), nil
 }
 
-func wholePlan(_ echo.Context, a *action.Action) (string, web.Listing, error) {
+func (r *Request) wholePlan(a *action.Action) (string, web.Listing, error) {
 	return "Plan", web.PlanListing(a), nil
 }
 
-func (in *Inbox) wholeOutput(c echo.Context, a *action.Action) (string, web.Listing, error) {
-	output, err := in.Gate.Output(c.Request().Context(), Who(c), a.ID)
+func (r *Request) wholeOutput(a *action.Action) (string, web.Listing, error) {
+	output, err := r.Gate.Output(r.ctx, r.Who, a.ID)
 	return "Output", web.Listing{Text: string(output)}, err
 }
 
-func (in *Inbox) wholeChange(c echo.Context, a *action.Action) (string, web.Listing, error) {
-	_, changes, err := in.changesOf(c.Request().Context(), Who(c), a)
+func (r *Request) wholeChange(a *action.Action) (string, web.Listing, error) {
+	_, changes, err := r.changesOf(a)
 	if err != nil {
 		return "", web.Listing{}, err
 	}
-	i, err := strconv.Atoi(c.QueryParam("at"))
+	i, err := strconv.Atoi(r.QueryParam("at"))
 	if err != nil || i < 0 || i >= len(changes) {
 		return "", web.Listing{}, errNoPage()
 	}
