@@ -46,7 +46,7 @@ func (s *server) ask(ctx context.Context, q question) (json.RawMessage, error) {
 
 	x := &exchange{method: q.method}
 	err = q.send(x.within(ctx), session.client)
-	if x.wasDropped() {
+	if x.dropped.Load() {
 		return nil, unavailable("The answer was not read, since %v.", errNoRoom)
 	}
 	answer := x.answer()

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -53,26 +54,22 @@ func (r *Read) Call(ctx context.Context, args []byte, follow func(Progress)) (*R
 }
 
 // senderFor is the executor of a tool's write, preview and check, where they call an upstream.
-func (g *Gateway) senderFor(name string) executor.MCPSender {
+func (g *Gateway) senderFor(toolName string) executor.MCPSender {
 	return func(ctx context.Context, request executor.MCPRequest) executor.Outcome {
-		return g.send(ctx, name, request)
+		s := g.current()[request.Server]
+		if s == nil || s.address != request.Address {
+			return unsent(fmt.Errorf("the server %s is disabled, or its settings have changed", request.Server))
+		}
+		if t, ok := g.Catalogue.Lookup(toolName); ok {
+			s.hidden.add(t.ValuesToMask(request.Call)...)
+		}
+		outcome := s.call(ctx, request, nil)
+		if result, ok := ParseResult(outcome.Output); ok && request.ReadOnly {
+			outcome.Output = []byte(result.Text())
+			outcome.Bytes = int64(len(outcome.Output))
+		}
+		return outcome
 	}
-}
-
-func (g *Gateway) send(ctx context.Context, toolName string, request executor.MCPRequest) executor.Outcome {
-	s := g.current()[request.Server]
-	if s == nil || s.address != request.Address {
-		return unsent(fmt.Errorf("the server %s is disabled, or its settings have changed", request.Server))
-	}
-	if t, ok := g.Catalogue.Lookup(toolName); ok {
-		s.hidden.add(t.ValuesToMask(request.Call)...)
-	}
-	outcome := s.call(ctx, request, nil)
-	if result, ok := ParseResult(outcome.Output); ok && request.ReadOnly {
-		outcome.Output = []byte(result.Text())
-		outcome.Bytes = int64(len(outcome.Output))
-	}
-	return outcome
 }
 
 func unsent(cause error) executor.Outcome {
@@ -91,7 +88,8 @@ func (s *server) call(ctx context.Context, request executor.MCPRequest, progress
 		s.holdCalls(session, session.outdated)
 		return unsent(fmt.Errorf("the server %s was started with an older value of a variable, and is being started again", s.name))
 	}
-	if name, found := s.undeclared(tool, request.DryRunArgs); found {
+	listed, isListed := s.listing.Load().find(tool)
+	if name, found := listed.undeclared(request.DryRunArgs); found && len(listed.arguments) > 0 {
 		return executor.Outcome{Verdict: action.SendNotApplied, Detail: fmt.Sprintf(
 			"Nothing was sent: the server %s lists no argument %q for %s, so this dry run could be the write itself.", s.name, name, tool)}
 	}
@@ -103,23 +101,25 @@ func (s *server) call(ctx context.Context, request executor.MCPRequest, progress
 		s.holdUntilAnswered(session)
 		return unsent(fmt.Errorf("the server %s has ended its session", s.name))
 	}
-	s.noteHidden(tool, args)
+	if isListed { // The server's own schema may mark values writeOnly.
+		s.hidden.add(listed.Input.HiddenValues(args)...)
+	}
 	x := &exchange{method: "tools/call", writes: writes, relay: progress}
 	if writes {
 		x.listening, x.stopListening = context.WithCancel(s.gateway.ctx)
 	}
-	params := &mcp.CallToolParams{Name: s.ownName(tool), Arguments: json.RawMessage(args)}
+	params := &mcp.CallToolParams{Name: cmp.Or(listed.own, tool), Arguments: json.RawMessage(args)}
 	if progress != nil {
 		params.Meta = mcp.Meta{"progressToken": progress.token}
 	}
 	_, err = session.client.CallTool(x.within(ctx), params)
-	if x.wasDropped() {
+	if x.dropped.Load() {
 		return executor.Outcome{Verdict: action.SendTryAgain, Detail: "The answer was not read, since " + errNoRoom.Error() + "."}
 	}
-	if x.answer() == nil && !errors.Is(ctx.Err(), context.Canceled) {
+	unanswered := x.answer() == nil
+	if unanswered && !errors.Is(ctx.Err(), context.Canceled) {
 		s.holdUntilAnswered(session)
 	}
-	unanswered := x.answer() == nil
 	outcome := s.masked(s.judge(ctx, x, err))
 	if writes && unanswered && outcome.Verdict == action.SendUnknown {
 		outcome.Late = s.awaitLateAnswer(x)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,14 +24,15 @@ type exchange struct {
 	listening     context.Context
 	stopListening context.CancelFunc
 
+	begun   atomic.Bool // the SDK has made its one attempt
+	posted  atomic.Bool
+	dropped atomic.Bool // the answer to a read came, and there was no memory for it
+
 	mu       sync.Mutex
-	begun    bool // the SDK has made its one attempt
-	posted   bool
 	closed   bool // it has been judged, so nothing may leave any more
 	sent     bool
-	dropped  bool // the answer to a read came, and there was no memory for it
-	status   int  // of the HTTP answer, if any
-	streams  int  // how many may still bring the answer
+	status   int // of the HTTP answer, if any
+	streams  int // how many may still bring the answer
 	response *jsonrpc.Response
 	refusal  oauth.Refusal
 }
@@ -51,15 +53,6 @@ func (x *exchange) within(ctx context.Context) context.Context {
 func exchangeOf(ctx context.Context) *exchange {
 	x, _ := ctx.Value(exchangeKey{}).(*exchange)
 	return x
-}
-
-// once sets a flag, and reports whether this call was the one to do so.
-func (x *exchange) once(flag *bool) bool {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	first := !*flag
-	*flag = true
-	return first
 }
 
 // beginSend notes that bytes are about to go out. It is false if they must not.
@@ -96,11 +89,6 @@ func (x *exchange) answer() *jsonrpc.Response {
 	return x.response
 }
 
-func (x *exchange) wasDropped() (dropped bool) {
-	x.update(func() { dropped = x.dropped })
-	return dropped
-}
-
 var (
 	errSecondSend = errors.New("the gate makes no call twice")
 	errNoRoom     = plainError{errors.New("the gate is busy with other large answers")}
@@ -110,7 +98,7 @@ var (
 func sendOnce(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		if x, ok := ctx.Value(offeredKey{}).(*exchange); ok && x.method == method {
-			if !x.once(&x.begun) {
+			if x.begun.Swap(true) {
 				return nil, errSecondSend
 			}
 			ctx = context.WithValue(ctx, exchangeKey{}, x)
@@ -185,7 +173,7 @@ func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 		switch x, ok := waiting.(*exchange); {
 		case ok && !x.writes && !memory.TryReserve(x.listening, len(response.Result)):
 			// A wait would hold up every other answer on the stream, and a read is safe to repeat.
-			x.update(func() { x.dropped = true })
+			x.dropped.Store(true)
 			return &jsonrpc.Response{ID: response.ID, Error: errNoRoom}, nil
 		case ok:
 			x.update(func() { x.response = response })

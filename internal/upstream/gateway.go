@@ -4,7 +4,6 @@ package upstream
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"maps"
 	"runtime/debug"
@@ -19,6 +18,7 @@ import (
 	"github.com/yesonce/yesonce/internal/config"
 	"github.com/yesonce/yesonce/internal/health"
 	"github.com/yesonce/yesonce/internal/secret"
+	"github.com/yesonce/yesonce/internal/sleep"
 	"github.com/yesonce/yesonce/internal/tool"
 	"github.com/yesonce/yesonce/internal/upstream/oauth"
 )
@@ -95,7 +95,7 @@ func (g *Gateway) Configure(file *config.File, secrets *secret.Store, configured
 		entry.Connect(g.senderFor(entry.Tool().Name))
 	}
 	g.publish()
-	signal(g.listsChanged)
+	sleep.Wake(g.listsChanged)
 }
 
 // Wait returns once ctx has ended and every server has stopped.
@@ -110,11 +110,7 @@ func (g *Gateway) Wait(ctx context.Context) {
 // Settle waits until each server that was only just started has listed its tools or failed.
 func (g *Gateway) Settle(ctx context.Context) {
 	for _, s := range g.current() {
-		select {
-		case <-s.tried:
-		case <-time.After(time.Until(s.created.Add(startGrace))):
-		case <-ctx.Done():
-		}
+		sleep.Until(ctx, s.tried, time.Until(s.created.Add(startGrace)))
 	}
 }
 
@@ -153,4 +149,4 @@ func (g *Gateway) Reads(who action.Principal) []*Read {
 	return slices.DeleteFunc(slices.Collect(maps.Values(g.reads)), func(r *Read) bool { return !who.SeesAnyOf(r.teams) })
 }
 
-func healthSource(server string) string { return fmt.Sprintf("MCP server %s", server) }
+func healthSource(server string) string { return "MCP server " + server }

@@ -48,15 +48,6 @@ func (h *hiddenValues) countForgotten() int {
 	return h.forgotten
 }
 
-// noteHidden keeps the values of a call that the server's own schema marks writeOnly.
-func (s *server) noteHidden(tool string, args []byte) {
-	if l := s.listing.Load(); l != nil {
-		if listed, ok := l.find(s.name, tool); ok {
-			s.hidden.add(listed.Input.HiddenValues(args)...)
-		}
-	}
-}
-
 // maskMessage masks secrets and writeOnly values of any length, and whatever is plainly a credential. cuts are where bytes were left out of the message.
 func (s *server) maskMessage(message string, cuts ...int) string {
 	masker := redact.New(append(s.secretValues(), s.hidden.all()...)...)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -49,7 +50,7 @@ func (r remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	x := exchangeOf(ctx)
 	// After the request itself, a POST is a notice of cancellation, and a GET resumes the stream of its answer.
-	first := x != nil && request.Method == http.MethodPost && x.once(&x.posted)
+	first := x != nil && request.Method == http.MethodPost && !x.posted.Swap(true)
 	if !first && (x == nil || request.Method != http.MethodGet) {
 		response, _, err := r.send(pooled, request)
 		return response, err
@@ -106,7 +107,8 @@ func (r remote) fetchAnswer(x *exchange, request *http.Request, first bool, ende
 		context.AfterFunc(request.Context(), x.stopListening)
 	}
 	if r.settings.Type == config.TransportHTTP {
-		response.Body = &answerBody{ReadCloser: response.Body, exchange: x, events: isEventStream(response), ended: ended}
+		events := strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream")
+		response.Body = &answerBody{ReadCloser: response.Body, exchange: x, events: events, ended: ended}
 	} else {
 		ended()
 	}
@@ -133,10 +135,6 @@ func (r remote) authorize(ctx context.Context, request *http.Request) error {
 		request.Header.Set(name, value)
 	}
 	return nil
-}
-
-func isEventStream(response *http.Response) bool {
-	return bytes.HasPrefix(bytes.ToLower([]byte(response.Header.Get("Content-Type"))), []byte("text/event-stream"))
 }
 
 // answerBody finds the answer to a request in what the SDK reads, before the SDK sees the end of it.

@@ -1,12 +1,12 @@
 package upstream
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,14 +23,27 @@ const (
 
 // listing is a server's tools at one time.
 type listing struct {
-	hash  [sha256.Size]byte
-	tools []tool.Listed     // by name
-	names map[string]string // what the server calls the tools whose names hold a masked value
-	notes []string          // on those that are not as the server gave them
-	loops bool              // the server is this gate
+	hash       [sha256.Size]byte
+	serverName string       // what it calls itself
+	tools      []listedTool // by name
+	notes      []string     // on those that are not as the server gave them
+	loops      bool         // the server is this gate
+}
 
-	serverName   string          // what it calls itself
-	claimedReads map[string]bool // the tools that it marks as read-only
+// listedTool is a server's tool, with secrets masked.
+type listedTool struct {
+	tool.Listed
+	own        string   // what the server calls it, with nothing masked
+	arguments  []string // those that its schema names
+	claimsRead bool     // the server marks it as read-only
+}
+
+// undeclared finds a name that is not among the tool's arguments. Most servers ignore such a one.
+func (t listedTool) undeclared(names []string) (name string, found bool) {
+	if i := slices.IndexFunc(names, func(name string) bool { return !slices.Contains(t.arguments, name) }); i >= 0 {
+		return names[i], true
+	}
+	return "", false
 }
 
 // rawListing is a listing as the server wrote it.
@@ -72,10 +85,7 @@ var errNoList = errors.New("it gave no list of tools")
 
 // adopt makes a list the server's own, and reports whether it differs from the last.
 func (s *server) adopt(given *rawListing) bool {
-	next := &listing{
-		hash: sha256.Sum256(append(slices.Concat(given.tools...), given.serverName...)), names: map[string]string{},
-		serverName: given.serverName, claimedReads: map[string]bool{},
-	}
+	next := &listing{hash: sha256.Sum256(append(slices.Concat(given.tools...), given.serverName...)), serverName: given.serverName}
 	if last := s.listing.Load(); last != nil && (last.hash == next.hash || last.loops) {
 		return false
 	}
@@ -84,22 +94,21 @@ func (s *server) adopt(given *rawListing) bool {
 		listed, note := readTool(s.name, fieldsOf(maskJSON(masker, raw)))
 		if listed.Tool != "" {
 			fields := fieldsOf(raw)
-			if own := textOf(fields["name"]); own != listed.Tool {
-				next.names[listed.Tool] = own
-			}
-			next.claimedReads[listed.Tool] = string(fieldsOf(fields["annotations"])["readOnlyHint"]) == "true"
-			next.tools = append(next.tools, listed)
+			next.tools = append(next.tools, listedTool{
+				Listed: listed, own: textOf(fields["name"]), claimsRead: string(fieldsOf(fields["annotations"])["readOnlyHint"]) == "true",
+				arguments: slices.Collect(maps.Keys(fieldsOf(fieldsOf(listed.Input.JSON)["properties"]))),
+			})
 		}
 		if note != "" {
 			next.notes = append(next.notes, note)
 		}
 	}
 	// A name that needed no change comes first, so that it is the one to keep its plain form in a clash.
-	changed := func(t tool.Listed) string {
+	changed := func(t listedTool) string {
 		return fmt.Sprint(!strings.HasSuffix(tool.UpstreamName(s.name, t.Tool), t.Tool), t.Tool)
 	}
-	slices.SortStableFunc(next.tools, func(a, b tool.Listed) int { return strings.Compare(changed(a), changed(b)) })
-	next.tools = slices.CompactFunc(next.tools, func(a, b tool.Listed) bool { return a.Tool == b.Tool })
+	slices.SortStableFunc(next.tools, func(a, b listedTool) int { return strings.Compare(changed(a), changed(b)) })
+	next.tools = slices.CompactFunc(next.tools, func(a, b listedTool) bool { return a.Tool == b.Tool })
 	if s.listsThisGate(next.tools) {
 		next = &listing{loops: true, notes: []string{"It leads back to this gate, so its tools are left out. Remove it from mcpServers."}}
 	}
@@ -107,57 +116,31 @@ func (s *server) adopt(given *rawListing) bool {
 	return true
 }
 
-// find looks a tool up by the server's name for it, or by the plainer one that the gate lists it under.
-func (l *listing) find(server, name string) (tool.Listed, bool) {
-	gated := server + "_" + name
-	for _, is := range []func(string) bool{
-		func(listed string) bool { return listed == name || l.names[listed] == name },
-		func(listed string) bool {
-			return tool.UpstreamName(server, listed) == gated || tool.DistinctName(server, listed) == gated
-		},
-	} {
-		if i := slices.IndexFunc(l.tools, func(t tool.Listed) bool { return is(t.Tool) }); i >= 0 {
-			return l.tools[i], true
+// find looks a tool up by the server's name for it, or else by the plainer one that the gate lists it under. l may be nil.
+func (l *listing) find(name string) (listedTool, bool) {
+	exact := func(t listedTool) bool { return t.Tool == name || t.own == name }
+	plainer := func(t listedTool) bool {
+		gated := t.Server + "_" + name
+		return tool.UpstreamName(t.Server, t.Tool) == gated || tool.DistinctName(t.Server, t.Tool) == gated
+	}
+	if l != nil {
+		for _, is := range []func(listedTool) bool{exact, plainer} {
+			if i := slices.IndexFunc(l.tools, is); i >= 0 {
+				return l.tools[i], true
+			}
 		}
 	}
-	return tool.Listed{}, false
-}
-
-// ownName is the name to call a tool by.
-func (s *server) ownName(name string) string {
-	if l := s.listing.Load(); l != nil {
-		if listed, ok := l.find(s.name, name); ok {
-			return cmp.Or(l.names[listed.Tool], listed.Tool)
-		}
-	}
-	return name
-}
-
-// undeclared finds a name that is not among a tool's arguments, if its schema lists them. Most servers ignore such a one.
-func (s *server) undeclared(toolName string, names []string) (name string, found bool) {
-	l := s.listing.Load()
-	if len(names) == 0 || l == nil {
-		return "", false
-	}
-	listed, ok := l.find(s.name, toolName)
-	if !ok {
-		return "", false
-	}
-	declared := argumentsOf(listed)
-	if i := slices.IndexFunc(names, func(name string) bool { return declared[name] == nil }); i >= 0 && len(declared) > 0 {
-		return names[i], true
-	}
-	return "", false
+	return listedTool{}, false
 }
 
 // listsThisGate reports whether a list holds the gate's own tools both plain and under this server's name. A pasted block
 // may hold the gate's own entry, and each listing would then add a copy of every tool.
-func (s *server) listsThisGate(tools []tool.Listed) bool {
-	lacks := func(name string) bool {
-		return !slices.ContainsFunc(tools, func(t tool.Listed) bool { return t.Tool == name })
+func (s *server) listsThisGate(tools []listedTool) bool {
+	has := func(name string) bool {
+		return slices.ContainsFunc(tools, func(t listedTool) bool { return t.Tool == name })
 	}
 	own := s.gateway.Reserved
-	return len(own) > 0 && !lacks(own[0]) && !lacks(ShortName(tool.UpstreamName(s.name, own[0])))
+	return len(own) > 0 && has(own[0]) && has(ShortName(tool.UpstreamName(s.name, own[0])))
 }
 
 func readTool(server string, fields map[string]json.RawMessage) (listed tool.Listed, note string) {
@@ -181,7 +164,7 @@ func readTool(server string, fields map[string]json.RawMessage) (listed tool.Lis
 }
 
 // fieldsOf returns an object's members by their exact names, and none for any other value.
-// Unlike exactjson it takes a repeated key or half a character, so that one in a description hides no tool.
+// Unlike exactjson it takes a repeated key or half a character, which a server writes when it cuts text, so that one hides no tool or result.
 func fieldsOf(object []byte) (fields map[string]json.RawMessage) {
 	_ = json.Unmarshal(object, &fields)
 	return fields

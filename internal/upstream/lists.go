@@ -13,6 +13,7 @@ import (
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/sleep"
 )
 
 const (
@@ -43,21 +44,15 @@ func (s *server) resetLists(capabilities *mcp.ServerCapabilities) {
 	defer s.lists.mu.Unlock()
 	s.lists.capabilities, s.lists.of = capabilities, map[*kind]*list{}
 	for _, k := range kinds {
+		s.gateway.Health.Clear(s.listSource(k))
 		if k.declared(capabilities) {
 			s.lists.of[k] = &list{outdated: true}
-			signal(s.gateway.listsChanged)
+			sleep.Wake(s.gateway.listsChanged)
 		}
 	}
-	s.clearListProblems()
 }
 
 func (s *server) listSource(k *kind) string { return healthSource(s.name) + ": " + k.name }
-
-func (s *server) clearListProblems() {
-	for _, k := range kinds {
-		s.gateway.Health.Clear(s.listSource(k))
-	}
-}
 
 // outdate follows a server's notice of a change. Hosts are told once, until one has asked again.
 func (s *server) outdate(changed ...*kind) {
@@ -66,7 +61,7 @@ func (s *server) outdate(changed ...*kind) {
 	for _, k := range changed {
 		if l := s.lists.of[k]; l != nil && !l.outdated {
 			l.outdated = true
-			signal(s.gateway.listsChanged)
+			sleep.Wake(s.gateway.listsChanged)
 		}
 	}
 }
@@ -93,11 +88,7 @@ func (v view) entries(ctx context.Context, k *kind, maxAge time.Duration) []entr
 	}
 	if fetching, limit := l.fetching, l.began.Add(listWait); fetching != nil {
 		s.lists.mu.Unlock()
-		select {
-		case <-fetching:
-		case <-time.After(time.Until(limit)):
-		case <-ctx.Done():
-		}
+		sleep.Until(ctx, fetching, time.Until(limit))
 		s.lists.mu.Lock()
 	}
 	return l.entries
@@ -117,7 +108,7 @@ func (v view) refetch(k *kind, l *list) {
 	}
 	if err == nil || len(entries) > 0 {
 		if l.entries = entries; l.outdated || time.Since(l.began) >= listWait {
-			signal(s.gateway.listsChanged)
+			sleep.Wake(s.gateway.listsChanged)
 		}
 	}
 	if err == nil {

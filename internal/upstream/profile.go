@@ -3,7 +3,6 @@ package upstream
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -29,21 +28,13 @@ func (e *toolSet) profiled(s *server, list *listing) profiled {
 	return profiled{server: s, list: list, settings: e.file.MCPServers[s.name], described: e.file.Tools}
 }
 
-// profileName is empty or profile.None for a server that has no profile.
-func (p profiled) profileName() string {
-	return cmp.Or(p.settings.Profile, profile.NameFor(p.list.serverName))
-}
-
-func (p profiled) write(listed tool.Listed) *profile.Write {
-	return profile.Named(p.profileName()).Write(listed.Tool, slices.Collect(maps.Keys(argumentsOf(listed))))
-}
-
-func argumentsOf(listed tool.Listed) map[string]json.RawMessage {
-	return fieldsOf(fieldsOf(listed.Input.JSON)["properties"])
+// write is nil unless the server has a profile that knows this write.
+func (p profiled) write(listed listedTool) *profile.Write {
+	return profile.Named(cmp.Or(p.settings.Profile, profile.NameFor(p.list.serverName))).Write(listed.Tool, listed.arguments)
 }
 
 // complete gives a write what the profile knows of it.
-func (p profiled) complete(entry *tool.Entry, listed tool.Listed) *tool.Entry {
+func (p profiled) complete(entry *tool.Entry, listed listedTool) *tool.Entry {
 	if write := p.write(listed); write != nil {
 		entry.AdoptProfile(write, p)
 	}
@@ -51,13 +42,13 @@ func (p profiled) complete(entry *tool.Entry, listed tool.Listed) *tool.Entry {
 }
 
 // reads reports whether the operator lets a tool run without a yes. The server's word never counts for a known write.
-func (p profiled) reads(listed tool.Listed) bool {
-	return p.settings.Reads(listed.Tool) || p.settings.TrustsAnnotations() && p.list.claimedReads[listed.Tool] && p.write(listed) == nil
+func (p profiled) reads(listed listedTool) bool {
+	return p.settings.Reads(listed.Tool) || p.settings.TrustsAnnotations() && listed.claimsRead && p.write(listed) == nil
 }
 
 // AgentMayRead implements profile.Server.
 func (p profiled) AgentMayRead(team, name string) bool {
-	listed, ok := p.list.find(p.server.name, name)
+	listed, ok := p.list.find(name)
 	_, gated := p.described[tool.UpstreamName(p.server.name, name)]
 	return ok && !gated && p.reads(listed) && (len(p.settings.Teams) == 0 || slices.Contains(p.settings.Teams, team))
 }
@@ -65,13 +56,13 @@ func (p profiled) AgentMayRead(team, name string) bool {
 // Read implements profile.Server. A server ignores an argument that it does not list,
 // and would then read something else or, for a dry run, write.
 func (p profiled) Read(ctx context.Context, call executor.Call, name string, args []byte) (profile.Answer, error) {
-	listed, ok := p.list.find(p.server.name, name)
+	listed, ok := p.list.find(name)
 	if !ok {
 		return profile.Answer{}, executor.NoPreview("the server does not offer %s", name)
 	}
-	declared, names := argumentsOf(listed), slices.Sorted(maps.Keys(fieldsOf(args)))
-	if i := slices.IndexFunc(names, func(name string) bool { return declared[name] == nil }); i >= 0 {
-		return profile.Answer{}, executor.NoPreview("the server's %s takes no argument %s", name, names[i])
+	names := slices.Sorted(maps.Keys(fieldsOf(args)))
+	if argument, found := listed.undeclared(names); found {
+		return profile.Answer{}, executor.NoPreview("the server's %s takes no argument %s", name, argument)
 	}
 	outcome := p.server.call(ctx, executor.MCPRequest{Tool: name, Args: args, ReadOnly: true, DryRunArgs: names, Call: call}, nil)
 	result, ok := ParseResult(outcome.Output)

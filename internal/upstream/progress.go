@@ -3,6 +3,7 @@ package upstream
 import (
 	"crypto/rand"
 	"encoding/json"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
@@ -18,8 +19,8 @@ type Progress struct {
 
 // relay carries one call's progress. The transports feed it: the SDK may hand over a notice after the result.
 type relay struct {
-	token string // ours, since two hosts may choose the same
-	queue chan Progress
+	token string         // ours, since two hosts may choose the same
+	queue chan *Progress // nil marks the end
 }
 
 // relayTo returns nil if follow is nil. finish returns once follow has had every notice.
@@ -27,35 +28,23 @@ func (s *server) relayTo(follow func(Progress)) (r *relay, finish func()) {
 	if follow == nil {
 		return nil, func() {}
 	}
-	r = &relay{token: rand.Text(), queue: make(chan Progress, maxQueuedNotices)}
-	ended, drained := make(chan struct{}), make(chan struct{})
-	tell := func(p Progress) {
-		p.Message = s.quote(p.Message)
-		follow(p)
-	}
-	go func() {
-		defer close(drained)
-		for {
-			select {
-			case p := <-r.queue:
-				tell(p)
-			case <-ended:
-				for range len(r.queue) {
-					tell(<-r.queue)
-				}
-				return
-			}
+	r = &relay{token: rand.Text(), queue: make(chan *Progress, maxQueuedNotices)}
+	var telling sync.WaitGroup
+	telling.Go(func() {
+		for p := <-r.queue; p != nil; p = <-r.queue {
+			p.Message = s.quote(p.Message)
+			follow(*p)
 		}
-	}()
+	})
 	return r, func() {
-		close(ended)
-		<-drained
+		r.queue <- nil
+		telling.Wait()
 	}
 }
 
 func (r *relay) offer(p Progress) {
 	select {
-	case r.queue <- p:
+	case r.queue <- &p:
 	default:
 	}
 }

@@ -67,13 +67,13 @@ func (g *Gateway) findPrompt(ctx context.Context, who action.Principal, name str
 }
 
 // GetPrompt returns a prompt's messages, if its server's read names it. The error is an *action.Error.
-func (g *Gateway) GetPrompt(ctx context.Context, who action.Principal, name string, arguments map[string]string) (Fields, error) {
-	p, err := g.findPrompt(ctx, who, name)
+func (g *Gateway) GetPrompt(ctx context.Context, who action.Principal, asked *mcp.GetPromptParams) (Fields, error) {
+	p, err := g.findPrompt(ctx, who, asked.Name)
 	if err != nil {
 		return nil, err
 	}
 	if !p.mayBeRead() {
 		return nil, p.notListed("prompt", config.ReadPrompt+p.key)
 	}
-	return p.fetch(ctx, questionOf("prompts/get", (*mcp.ClientSession).GetPrompt, &mcp.GetPromptParams{Name: p.own, Arguments: arguments}), "messages")
+	return p.fetch(ctx, questionOf("prompts/get", (*mcp.ClientSession).GetPrompt, &mcp.GetPromptParams{Name: p.own, Arguments: asked.Arguments}), "messages")
 }

@@ -75,17 +75,17 @@ func (e *toolSet) add(s *server) (notes []string) {
 	notes = slices.Clone(list.notes)
 	settings := e.file.MCPServers[s.name]
 	for _, name := range settings.ToolPatterns() {
-		if !slices.ContainsFunc(list.tools, func(t tool.Listed) bool { return config.MatchesName(name, t.Tool) }) {
+		if !slices.ContainsFunc(list.tools, func(t listedTool) bool { return config.MatchesName(name, t.Tool) }) {
 			notes = append(notes, fmt.Sprintf("read names %q, and the server has no such tool.", name))
 		}
 	}
 	known := e.profiled(s, list)
-	if settings.TrustsAnnotations() && !slices.ContainsFunc(list.tools, func(t tool.Listed) bool { return list.claimedReads[t.Tool] }) {
+	if settings.TrustsAnnotations() && !slices.ContainsFunc(list.tools, func(t listedTool) bool { return t.claimsRead }) {
 		notes = append(notes, "read says annotated, and the server marks no tool as read-only; name its reads instead.")
 	}
 	notes = append(notes, e.refine(known)...)
 	for _, listed := range list.tools {
-		name, ok := e.nameFor(listed)
+		name, ok := e.nameFor(listed.Listed)
 		if !ok {
 			continue
 		}
@@ -94,7 +94,7 @@ func (e *toolSet) add(s *server) (notes []string) {
 				Name: name, Title: listed.Title, Description: listed.Description, Input: listed.Input.JSON, Output: listed.Output,
 				Deferred: settings.Defer, teams: settings.Teams, tool: listed.Tool, timeout: settings.Timeout, server: s,
 			}
-		} else if write, err := tool.Implied(name, listed, e.file, e.secrets, e.senderFor(name)); err == nil {
+		} else if write, err := tool.Implied(name, listed.Listed, e.file, e.secrets, e.senderFor(name)); err == nil {
 			e.writes = append(e.writes, known.complete(write, listed))
 		} else {
 			notes = append(notes, fmt.Sprintf("%.80q is left out: %v.", listed.Tool, err))
@@ -105,15 +105,14 @@ func (e *toolSet) add(s *server) (notes []string) {
 
 // refine completes the file's own tools that call this server.
 func (e *toolSet) refine(known profiled) (notes []string) {
-	server, list := known.server.name, known.list
 	for _, entry := range e.configured {
 		t := entry.Tool()
-		if t.Upstream == nil || t.Upstream.Server != server {
+		if t.Upstream == nil || t.Upstream.Server != known.server.name {
 			continue
 		}
-		if listed, ok := list.find(server, t.Upstream.Tool); !ok {
+		if listed, ok := known.list.find(t.Upstream.Tool); !ok {
 			notes = append(notes, fmt.Sprintf("tools.%s calls %q, and the server has no such tool.", t.Name, t.Upstream.Tool))
-		} else if refined, err := entry.Refined(listed, e.file.Tools[t.Name]); err != nil {
+		} else if refined, err := entry.Refined(listed.Listed, e.file.Tools[t.Name]); err != nil {
 			notes = append(notes, fmt.Sprintf("tools.%s does not take the server's schema: %v.", t.Name, err))
 		} else if call := e.file.Tools[t.Name].MCP; call != nil && len(call.With) > 0 {
 			e.writes = append(e.writes, refined) // A profile would describe the agent's arguments, and not those that are sent.

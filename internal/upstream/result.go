@@ -20,19 +20,17 @@ type Result struct {
 
 // ParseResult reads a result, such as the output of an upstream's write.
 func ParseResult(raw []byte) (*Result, bool) {
-	// encoding/json takes the lone surrogates that a server writes when it cuts text in the middle of a character.
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(raw, &fields) != nil || fields == nil {
+	fields := fieldsOf(raw)
+	if fields == nil {
 		return nil, false
 	}
-	r := &Result{IsError: string(fields["isError"]) == "true"}
+	r := &Result{IsError: string(fields["isError"]) == "true", Meta: fieldsOf(fields["_meta"])}
 	if content, ok := fields["content"]; ok && json.Unmarshal(content, &r.Content) != nil {
 		return nil, false
 	}
 	if structured := fields["structuredContent"]; structured != nil && exactjson.Kind(structured) != exactjson.Null {
 		r.Structured = structured
 	}
-	_ = json.Unmarshal(fields["_meta"], &r.Meta) // It may be missing.
 	kind := textOf(fields["resultType"])
 	r.unfinished = kind != "" && kind != "complete" || fields["content"] == nil && (fields["inputRequests"] != nil || fields["task"] != nil)
 	return r, true

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/yesonce/yesonce/internal/config"
 	"github.com/yesonce/yesonce/internal/secret"
+	"github.com/yesonce/yesonce/internal/sleep"
 	"github.com/yesonce/yesonce/internal/tool"
 )
 
@@ -27,8 +27,9 @@ type server struct {
 	identity string // the address, and where the secrets in it come from
 
 	created time.Time
-	tried   chan struct{} // closed once the first start has worked or failed
-	retired chan struct{}
+	tried   chan struct{}   // closed once the first start has worked or failed
+	retired context.Context // ends once the file no longer has these settings
+	retire  context.CancelFunc
 	stopped chan struct{}
 	listing atomic.Pointer[listing] // nil until the first
 	lists   lists
@@ -47,9 +48,10 @@ type server struct {
 func newServer(g *Gateway, name string, file *config.File, secrets *secret.Store) *server {
 	s := &server{
 		gateway: g, name: name, settings: file.MCPServers[name], baseDir: file.Dir, secrets: secrets, created: time.Now(),
-		tried: make(chan struct{}), retired: make(chan struct{}), stopped: make(chan struct{}), stateChanged: make(chan struct{}),
+		tried: make(chan struct{}), stopped: make(chan struct{}), stateChanged: make(chan struct{}),
 		calls: map[*time.Time]bool{}, given: map[string][]string{},
 	}
+	s.retired, s.retire = context.WithCancel(context.Background())
 	s.address = tool.AddressOf(file, s.settings)
 	s.identity = s.address
 	for _, name := range slices.Sorted(maps.Keys(file.Secrets)) {
@@ -60,10 +62,13 @@ func newServer(g *Gateway, name string, file *config.File, secrets *secret.Store
 	return s
 }
 
-// set says where calls go now. With neither a session nor a problem, they wait.
+// set says where calls go now. With neither a session nor a problem, they wait. A retired server takes no more.
 func (s *server) set(n *session, problem string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if n != nil && s.retired.Err() != nil {
+		return
+	}
 	s.session, s.problem = n, problem
 	close(s.stateChanged)
 	s.stateChanged = make(chan struct{})
@@ -127,21 +132,6 @@ func (s *server) holdCalls(n *session, why chan struct{}) {
 	defer s.mu.Unlock()
 	if s.session == n {
 		s.session = nil
-		signal(why)
+		sleep.Wake(why)
 	}
-}
-
-func (s *server) retire() { close(s.retired) }
-
-var errSilent = plainError{errors.New("it did not answer in time")}
-
-// within ends the session if step takes too long.
-func within(n *session, timeout time.Duration, step func() error) error {
-	timer := time.AfterFunc(timeout, func() { n.end(errSilent) })
-	defer timer.Stop()
-	err := step()
-	if err != nil && errors.Is(context.Cause(n.ctx), errSilent) {
-		return errSilent
-	}
-	return err
 }

@@ -11,12 +11,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/yesonce/yesonce/internal/config"
 	"github.com/yesonce/yesonce/internal/executor"
+	"github.com/yesonce/yesonce/internal/sleep"
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
 
@@ -51,15 +53,17 @@ func (s *server) connect(ctx context.Context, version string) (*session, error) 
 	client := mcp.NewClient(Identity(), &mcp.ClientOptions{
 		Capabilities:               new(mcp.ClientCapabilities), // no roots, sampling or elicitation
 		MultiRoundTrip:             &mcp.MultiRoundTripOptions{Disabled: true},
-		ToolListChangedHandler:     func(context.Context, *mcp.ToolListChangedRequest) { signal(n.changed) },
+		ToolListChangedHandler:     func(context.Context, *mcp.ToolListChangedRequest) { sleep.Wake(n.changed) },
 		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { s.outdate(resources, templates) },
 		PromptListChangedHandler:   func(context.Context, *mcp.PromptListChangedRequest) { s.outdate(prompts) },
 	})
 	client.AddSendingMiddleware(sendOnce)
-	return n, within(n, startTimeout, func() (err error) {
-		n.client, err = client.Connect(n.ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
-		return err
-	})
+	defer time.AfterFunc(startTimeout, func() { n.end(errSilent) }).Stop()
+	n.client, err = client.Connect(n.ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	if err != nil && errors.Is(context.Cause(n.ctx), errSilent) {
+		return n, errSilent
+	}
+	return n, err
 }
 
 // open finds the protocol version that a server speaks. Over HTTP the SDK asks for the newer one and falls back. A stream is
@@ -164,15 +168,10 @@ func (n *session) close() {
 	}
 }
 
-func signal(waiting chan struct{}) {
-	select {
-	case waiting <- struct{}{}:
-	default:
-	}
-}
-
 // plainError is in our own words, and quotes no variable's value.
 type plainError struct{ error }
+
+var errSilent = plainError{errors.New("it did not answer in time")}
 
 // explain says what went wrong. A library's account of a connection would quote its address, which may be secret.
 func (s *server) explain(ctx context.Context, err error) string {

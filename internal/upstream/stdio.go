@@ -33,15 +33,15 @@ var errTooLong = fmt.Errorf("it sent a message of more than %d MiB", maxMessageB
 // messages, can give up a write to a server that does not read, and knows whether a write began.
 type child struct {
 	process       *supervisor.Process
-	exit          supervisor.Exit // set before exited is closed
 	stdin, stdout *os.File
 	lines         *bufio.Scanner
 	writing       chan struct{}
 	exited        chan struct{}
 	closing       sync.Once
 
-	mu     sync.Mutex
-	stderr []byte // the end of it
+	// These may be read once exited is closed.
+	exit   supervisor.Exit
+	stderr stderrTail
 }
 
 func startChild(argv, env []string, dir string) (*child, error) {
@@ -75,7 +75,7 @@ func startChild(argv, env []string, dir string) (*child, error) {
 
 func (c *child) watch(stderr *os.File) {
 	var reading sync.WaitGroup
-	reading.Go(func() { _, _ = io.Copy((*stderrTail)(c), stderr) })
+	reading.Go(func() { _, _ = io.Copy(&c.stderr, stderr) })
 	c.exit = c.process.Wait()
 	c.process.Kill() // for the processes that it left behind
 	_ = c.stdin.Close()
@@ -87,21 +87,13 @@ func (c *child) watch(stderr *os.File) {
 	close(c.exited)
 }
 
-type stderrTail child
+// stderrTail keeps the end of what it is given.
+type stderrTail []byte
 
 func (t *stderrTail) Write(text []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.stderr = append(t.stderr, text...)
-	t.stderr = t.stderr[max(len(t.stderr)-maxStderrBytes, 0):]
+	all := append(*t, text...)
+	*t = all[max(len(all)-maxStderrBytes, 0):]
 	return len(text), nil
-}
-
-// exitAndStderr returns how a closed child ended, and the end of its standard error.
-func (c *child) exitAndStderr() (state, stderr string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.exit.String(), string(c.stderr)
 }
 
 // Connect implements mcp.Transport.

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/yesonce/yesonce/internal/sleep"
 )
 
 const (
@@ -38,7 +41,11 @@ func (s *server) run(ctx context.Context, replaced *server) {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go s.stopOnceRetired(ctx, stop)
+	defer context.AfterFunc(s.retired, func() {
+		s.set(nil, "has other settings now")
+		s.idle.Wait() // A write that was cut off would be uncertain.
+		stop()
+	})()
 
 	tried := sync.OnceFunc(func() { close(s.tried) })
 	defer tried()
@@ -51,7 +58,8 @@ func (s *server) run(ctx context.Context, replaced *server) {
 		if time.Since(began) > maxBackOff {
 			backOff = firstBackOff
 		}
-		s.report(problem)
+		s.gateway.Health.Set(healthSource(s.name), problem)
+		s.gateway.Log.Warn("an MCP server is down", "server", s.name, "problem", problem)
 		signIn := s.signIn.Load()
 		if signIn.problem() != "" {
 			s.set(nil, notConnected)
@@ -74,22 +82,6 @@ func (s *server) run(ctx context.Context, replaced *server) {
 	}
 }
 
-// stopOnceRetired lets the calls under way end first: a write that was cut off would be uncertain.
-func (s *server) stopOnceRetired(ctx context.Context, stop func()) {
-	select {
-	case <-ctx.Done():
-	case <-s.retired:
-		s.set(nil, "has other settings now")
-		s.idle.Wait()
-		stop()
-	}
-}
-
-func (s *server) report(problem string) {
-	s.gateway.Health.Set(healthSource(s.name), problem)
-	s.gateway.Log.Warn("an MCP server is down", "server", s.name, "problem", problem)
-}
-
 // runSession runs one session to its end, and says what ended it.
 func (s *server) runSession(ctx context.Context, up func()) (problem string) {
 	slow := time.AfterFunc(startGrace, func() {
@@ -103,11 +95,10 @@ func (s *server) runSession(ctx context.Context, up func()) (problem string) {
 	}
 	if slow.Stop(); err == nil {
 		s.gateway.Health.Clear(healthSource(s.name))
-		s.allowCalls(n)
+		s.set(n, "")
 		s.resetLists(n.capabilities())
 		up()
 		err = s.follow(n)
-		s.set(nil, "")
 	}
 	n.close()
 	if problem := n.signIn.problem(); problem != "" {
@@ -125,8 +116,8 @@ func (s *server) describeEnd(ctx context.Context, n *session, err error) string 
 	if n.child == nil {
 		return problem
 	}
-	state, stderr := n.child.exitAndStderr()
-	problem += fmt.Sprintf(" Its process ended (%s).", state)
+	stderr := string(n.child.stderr)
+	problem += fmt.Sprintf(" Its process ended (%s).", n.child.exit.String())
 	switch {
 	case stderr == "":
 		return problem
@@ -137,36 +128,24 @@ func (s *server) describeEnd(ctx context.Context, n *session, err error) string 
 	return problem + fmt.Sprintf(" It wrote: %q.", s.quote(stderr, 0, len(stderr)))
 }
 
-func (s *server) allowCalls(n *session) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	select {
-	case <-s.retired:
-	default:
-		s.session, s.problem = n, ""
-		close(s.stateChanged)
-		s.stateChanged = make(chan struct{})
-	}
-}
-
 // follow keeps the list of tools current, until the session ends or the server stops answering.
 func (s *server) follow(n *session) error {
-	ended := make(chan error, 1)
-	go func() { ended <- n.client.Wait() }()
+	connected, disconnect := context.WithCancelCause(n.ctx)
+	go func() { disconnect(cmp.Or(n.client.Wait(), io.EOF)) }()
+	defer func() { // A write that may still be answered is not cut off.
+		s.set(nil, "")
+		for s.busyFor() > 0 && connected.Err() == nil {
+			sleep.For(connected, listPause)
+		}
+	}()
 	for {
 		timeout := listTimeout
 		select {
-		case <-n.ctx.Done():
-			return n.ctx.Err()
-		case err := <-ended:
-			return err
+		case <-connected.Done():
+			return context.Cause(connected)
 		case <-n.outdated:
-			s.set(nil, "")
-			s.letCallsEnd(n, ended)
 			return plainError{errors.New("a variable in its settings has a new value")}
 		case <-n.signIn.changes(): // A session belongs to the account that opened it.
-			s.set(nil, "")
-			s.letCallsEnd(n, ended)
 			return plainError{errors.New("its connection has changed")}
 		case <-n.unanswered:
 			timeout = min(listTimeout, max(s.settings.Timeout, listTimeout/4))
@@ -176,25 +155,10 @@ func (s *server) follow(n *session) error {
 		}
 		// A server that does one thing at a time answers only after the calls that it has.
 		if err := s.refresh(n, timeout+s.busyFor()); err != nil {
-			s.set(nil, "")
-			s.letCallsEnd(n, ended)
 			return err
 		}
 		if len(n.unanswered)+len(n.outdated) == 0 {
-			s.allowCalls(n)
-		}
-	}
-}
-
-// letCallsEnd keeps a list that failed from cutting off a write that may still be answered.
-func (s *server) letCallsEnd(n *session, ended <-chan error) {
-	for s.busyFor() > 0 {
-		select {
-		case <-ended:
-			return
-		case <-n.ctx.Done():
-			return
-		case <-time.After(listPause):
+			s.set(n, "")
 		}
 	}
 }

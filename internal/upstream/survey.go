@@ -38,7 +38,7 @@ func Look(ctx context.Context, name string, file *config.File, secrets *secret.S
 	}
 	var survey Survey
 	if err == nil {
-		s.allowCalls(n)
+		s.set(n, "")
 		survey = s.countEntries(ctx, n)
 	}
 	if n.close(); err != nil {
@@ -50,7 +50,7 @@ func Look(ctx context.Context, name string, file *config.File, secrets *secret.S
 	survey.Reads, survey.Writes = len(e.reads), len(s.listing.Load().tools)-len(e.reads)
 	known := e.profiled(s, s.listing.Load())
 	for _, listed := range known.list.tools {
-		if known.list.claimedReads[listed.Tool] && !known.reads(listed) {
+		if listed.claimsRead && !known.reads(listed) {
 			survey.ClaimedReads = append(survey.ClaimedReads, s.quote(listed.Tool))
 		}
 	}

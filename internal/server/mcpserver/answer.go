@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -151,5 +150,3 @@ func (c *call) refusal(err error) *mcp.CallToolResult {
 	result.IsError = true
 	return result
 }
-
-func sentence(text string) string { return strings.TrimSuffix(text, ".") + "." }

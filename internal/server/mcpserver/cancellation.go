@@ -15,30 +15,14 @@ import (
 // openCalls lets a notice of cancellation, which comes in a request of its own, find its call. Two clients of one
 // agent may use the same id. Then both waits end early, which is a normal answer.
 type openCalls struct {
-	mu    sync.Mutex
-	calls map[callKey]map[*context.CancelFunc]bool
+	keys sync.Map // a callKey for each *context.CancelFunc
 }
 
 type callKey struct{ who, id string }
 
-func (o *openCalls) add(who action.Principal, id any, cancel context.CancelFunc) (remove func()) {
-	key := callKey{who.Name, fmt.Sprint(id)}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.calls == nil {
-		o.calls = map[callKey]map[*context.CancelFunc]bool{}
-	}
-	if o.calls[key] == nil {
-		o.calls[key] = map[*context.CancelFunc]bool{}
-	}
-	o.calls[key][&cancel] = true
-	return func() {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		if delete(o.calls[key], &cancel); len(o.calls[key]) == 0 {
-			delete(o.calls, key)
-		}
-	}
+func (o *openCalls) add(who action.Principal, id jsonrpc.ID, cancel context.CancelFunc) (remove func()) {
+	o.keys.Store(&cancel, callKey{who.Name, fmt.Sprint(id.Raw())})
+	return func() { o.keys.Delete(&cancel) }
 }
 
 // cancelIfAsked acts on a notice of cancellation. The SDK closes a request's session as soon as it has answered 202,
@@ -52,14 +36,11 @@ func (o *openCalls) cancelIfAsked(who action.Principal, body []byte) {
 		return
 	}
 	if id, err := jsonrpc.MakeID(notice.Params.RequestID); err == nil {
-		o.cancel(who, id.Raw())
-	}
-}
-
-func (o *openCalls) cancel(who action.Principal, id any) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for cancel := range o.calls[callKey{who.Name, fmt.Sprint(id)}] {
-		(*cancel)()
+		asked := callKey{who.Name, fmt.Sprint(id.Raw())}
+		for cancel, key := range o.keys.Range {
+			if key == asked {
+				(*cancel.(*context.CancelFunc))()
+			}
+		}
 	}
 }

@@ -1,8 +1,6 @@
 package mcpserver
 
 import (
-	"slices"
-
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/yesonce/yesonce/internal/action"
@@ -42,15 +40,13 @@ func readStep(object []byte) (step gate.Step, err error) {
 	if err != nil {
 		return step, invalid("It must be an object with tool and args.")
 	}
-	for i, m := range members {
+	for _, m := range members {
 		switch {
-		case indexOf(members, m.Name) < i:
-			return step, invalid("It gives %.64q twice.", m.Name)
 		case m.Name == "args":
 			step.Args = unwrapped(m.Value, exactjson.Object)
 		case m.Name != "tool":
 			return step, invalid("Unknown field %.64q. Accepted: tool, args.", m.Name)
-		case exactjson.Kind(m.Value) != exactjson.String || exactjson.Check(m.Value) != nil:
+		case exactjson.Kind(m.Value) != exactjson.String:
 			return step, invalid("tool must be a string.")
 		default:
 			step.Tool = exactjson.Text(m.Value)
@@ -63,7 +59,7 @@ func (c *call) submitSteps(in input) (*mcp.CallToolResult, error) {
 	switch {
 	case in.Steps == nil:
 		return nil, invalid("title goes only with steps. Say why in reason.")
-	case countTrue(in.ID != "", in.Tool != "", in.Args != nil) > 0:
+	case in.ID != "" || in.Tool != "" || in.Args != nil:
 		return nil, invalid("steps stands in place of id, tool and args, so give none of those beside it.")
 	case in.Key == "":
 		return nil, action.Errorf(action.CodeKeyRequired, "steps needs a key.").
@@ -72,9 +68,7 @@ func (c *call) submitSteps(in input) (*mcp.CallToolResult, error) {
 	s := gate.ChangesetSubmission{Key: in.Key, Title: in.Title, Reason: in.Reason, Again: in.Again, Steps: in.Steps}
 	for i := range s.Steps {
 		s.Steps[i].Tool = c.fullName(s.Steps[i].Tool)
-	}
-	if slices.ContainsFunc(s.Steps, func(step gate.Step) bool { _, known := c.Gate.Tool(c.who, step.Tool); return !known }) {
-		c.Upstreams.Settle(c.ctx)
+		c.awaitTool(s.Steps[i].Tool)
 	}
 	made, replayed, err := c.Gate.SubmitChangeset(c.ctx, c.who, s)
 	if err != nil {

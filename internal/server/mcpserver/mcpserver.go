@@ -125,21 +125,41 @@ func (s *Server) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 				result, err = nil, fmt.Errorf("the gate could not finish %s; its log has the cause", method)
 			}
 		}()
+		// A call that nobody waits for must end. Otherwise its result would count as given, and a retry would not join it.
 		httpRequest := server.From(ctx) // Unlike ctx, it ends when the client hangs up.
-		if answer := s.relayerOf(request); answer != nil {
-			return s.relay(ctx, httpRequest, answer)
-		}
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(httpRequest, cancel)()
+		who, _ := httpRequest.Who()
+
+		c := &call{Server: s, ctx: ctx, who: who}
 		switch request := request.(type) {
 		case *mcp.ListToolsRequest:
-			s.Upstreams.Settle(httpRequest)
-			who, _ := httpRequest.Who()
+			s.Upstreams.Settle(ctx)
 			return &mcp.ListToolsResult{Tools: s.list(who), Cacheable: uncached}, nil
 		case *mcp.CallToolRequest:
-			return s.call(ctx, httpRequest, request)
+			defer s.calls.add(who, request.ID, cancel)()
+			return c.callTool(request)
+		case *mcp.ListResourcesRequest:
+			return c.relayList("resources", s.Upstreams.Resources)
+		case *mcp.ListResourceTemplatesRequest:
+			return c.relayList("resourceTemplates", s.Upstreams.Templates)
+		case *mcp.ListPromptsRequest:
+			return c.relayList("prompts", s.Upstreams.Prompts)
+		case *mcp.ReadResourceRequest:
+			return c.relayRead(func() (upstream.Fields, error) { return s.Upstreams.ReadResource(ctx, who, request.Params.URI) })
+		case *mcp.GetPromptRequest:
+			return c.relayRead(func() (upstream.Fields, error) { return s.Upstreams.GetPrompt(ctx, who, request.Params) })
+		case *mcp.CompleteRequest:
+			return c.relayRead(func() (upstream.Fields, error) { return s.Upstreams.Complete(ctx, who, request.Params) })
 		case *mcp.SubscriptionsListenRequest:
-			listening, stop := s.untilClosing(ctx)
-			defer stop()
-			return next(listening, method, request)
+			go func() {
+				select {
+				case <-s.Gate.Closing():
+					cancel()
+				case <-ctx.Done():
+				}
+			}()
 		}
 		result, err = next(ctx, method, request)
 		if welcome, ok := result.(*mcp.InitializeResult); ok && err == nil {
@@ -148,18 +168,6 @@ func (s *Server) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		return result, err
 	}
-}
-
-func (s *Server) untilClosing(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := context.WithCancel(ctx)
-	go func() {
-		select {
-		case <-s.Gate.Closing():
-			stop()
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, stop
 }
 
 // Announce tells the clients that listen of each change to the catalogue or to the upstreams' other lists, until ctx ends.

@@ -159,7 +159,7 @@ func (t ownTool) decode(arguments []byte) (input, error) {
 		return in, action.Errorf(action.CodeInvalidJSON, "%s: %v.", t.name, err)
 	}
 	if err := t.input().Validate(rest); err != nil {
-		return in, invalid("%s: %v", t.name, sentence(err.Error()))
+		return in, invalid("%s: %s.", t.name, strings.TrimSuffix(err.Error(), "."))
 	}
 	if err := json.Unmarshal(rest, &in); err != nil {
 		return in, invalid("%s: write wait, limit and offset as small, plain numbers.", t.name)

@@ -14,9 +14,7 @@ import (
 )
 
 func (c *call) callRead(in input) (*mcp.CallToolResult, error) {
-	if _, known := c.Upstreams.Read(c.who, in.Tool); !known {
-		c.Upstreams.Settle(c.ctx)
-	}
+	c.awaitTool(in.Tool)
 	if _, writes := c.Gate.Tool(c.who, in.Tool); writes {
 		return nil, invalid("%s is a write, and nothing was run.", in.Tool).Then("Ask for it with submit_action.")
 	}

@@ -32,7 +32,7 @@ func (c *call) submit(in input) (*mcp.CallToolResult, error) {
 		}
 		return c.outcome(a, replayed, nil)
 	}
-	if countTrue(in.Tool != "", in.Args != nil, in.Key != "", in.Reason != "", in.Again) > 0 {
+	if in.Tool != "" || in.Args != nil || in.Key != "" || in.Reason != "" || in.Again {
 		return nil, invalid("id submits a draft as it is, so give nothing beside it. For a different write, leave out id.")
 	}
 	before, _ := c.Gate.Get(c.ctx, c.who, in.ID) // SubmitDraft refuses what this cannot read.
@@ -59,9 +59,7 @@ func (c *call) draft(in input) (*mcp.CallToolResult, error) {
 
 // open submits or drafts. Without a key it joins, as a call of the write's own tool does.
 func (c *call) open(in input, asDraft bool) (*action.Action, bool, error) {
-	if _, known := c.Gate.Tool(c.who, in.Tool); !known {
-		c.Upstreams.Settle(c.ctx)
-	}
+	c.awaitTool(in.Tool)
 	a, replayed, err := c.Gate.Submit(c.ctx, c.who, gate.Submission{
 		Tool: in.Tool, Args: in.Args, Key: in.Key, Join: in.Key == "", Reason: in.Reason, Again: in.Again, Draft: asDraft,
 	})

@@ -16,18 +16,16 @@ const (
 	DocumentPath = "/oauth/client.json"
 )
 
-func (m *Manager) ownURL(path string) string { return strings.TrimRight(m.PublicURL(), "/") + path }
-
 func (m *Manager) clientMetadata(authMethod string) *oauthex.ClientRegistrationMetadata {
 	return &oauthex.ClientRegistrationMetadata{
-		ClientName: "Yesonce", RedirectURIs: []string{m.ownURL(CallbackPath)}, TokenEndpointAuthMethod: authMethod,
+		ClientName: "Yesonce", RedirectURIs: []string{m.PublicURL() + CallbackPath}, TokenEndpointAuthMethod: authMethod,
 		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
 	}
 }
 
 // Document describes the gate to an authorization server that knows clients by the address of such a document.
 func (m *Manager) Document() *oauthex.ClientRegistrationResponse {
-	return &oauthex.ClientRegistrationResponse{ClientID: m.ownURL(DocumentPath), ClientRegistrationMetadata: *m.clientMetadata("none")}
+	return &oauthex.ClientRegistrationResponse{ClientID: m.PublicURL() + DocumentPath, ClientRegistrationMetadata: *m.clientMetadata("none")}
 }
 
 // clients lists the ways in which the gate can name itself, in the order to try. The document comes last: an authorization
@@ -46,7 +44,7 @@ func (m *Manager) clients(ctx context.Context, settings config.MCPOAuth) ([]auth
 		{DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: m.clientMetadata("none")}},
 		{DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: m.clientMetadata("client_secret_basic")}},
 	}
-	if document := m.ownURL(DocumentPath); strings.HasPrefix(document, "https://") {
+	if document := m.PublicURL() + DocumentPath; strings.HasPrefix(document, "https://") {
 		ways = append(ways, auth.AuthorizationCodeHandlerConfig{ClientIDMetadataDocumentConfig: &auth.ClientIDMetadataDocumentConfig{URL: document}})
 	}
 	return ways, nil

@@ -56,10 +56,14 @@ func (c *Connection) Changed() <-chan struct{} {
 func (c *Connection) Problem() string {
 	c.manager.mu.Lock()
 	defer c.manager.mu.Unlock()
+	return c.problem()
+}
+
+func (c *Connection) problem() string {
 	if c.outage != "" && c.grant != nil && !c.usable() {
 		return "Its token cannot be renewed: " + c.outage + ". Its writes wait, and the gate keeps trying."
 	}
-	return c.problem()
+	return c.stored.problem()
 }
 
 func (c *Connection) usable() bool { return !c.refused && !c.grant.expired() }

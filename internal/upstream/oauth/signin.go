@@ -71,7 +71,7 @@ func (m *Manager) Begin(ctx context.Context, admin, server string) (*url.URL, er
 	cancel()
 	return nil, action.Errorf(action.CodeUnavailable, "The sign-in to %s could not begin: %s.", server, m.quote("%v", err)).
 		Then(fmt.Sprintf("Check that its url is exactly the one that its makers give. If it lets no client register itself, register one with the redirect URI %s, "+
-			"and add oauth: {client_id, client_secret} to its entry in mcpServers.", m.ownURL(CallbackPath)))
+			"and add oauth: {client_id, client_secret} to its entry in mcpServers.", m.PublicURL()+CallbackPath))
 }
 
 func (m *Manager) newSignIn(ctx context.Context, admin, server string) (*signIn, error) {
@@ -133,7 +133,7 @@ func (s *signIn) authorize(ctx context.Context) error {
 	resources[1].RawQuery = ""
 	resources = slices.Compact(resources)
 	for _, client := range clients {
-		client.RedirectURL, client.Client = s.ownURL(CallbackPath), newClient(s.address, issuer)
+		client.RedirectURL, client.Client = s.PublicURL()+CallbackPath, newClient(s.address, issuer)
 		client.RequestRefreshToken, client.AcceptUnadvertisedIss = true, true
 		client.ScopeFilter, client.AuthorizationCodeFetcher, client.NewTokenSource = s.chooseScopes, s.askBrowser, s.keepToken
 		handler, err := auth.NewAuthorizationCodeHandler(&client)

@@ -3,7 +3,6 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -47,18 +46,14 @@ func (m *Manager) List(ctx context.Context) ([]Status, error) {
 		}
 	}
 	m.mu.Lock()
+	defer m.mu.Unlock()
 	for id, name := range configured {
 		m.connection(id, name)
 	}
-	connections := slices.Collect(maps.Values(m.connections))
-	m.mu.Unlock()
-
 	var all []Status
-	for _, c := range connections {
-		m.mu.Lock()
+	for _, c := range m.connections {
 		status := c.status()
-		m.mu.Unlock()
-		status.Server, status.Configured, status.Problem = c.server, configured[c.id] != "", c.Problem()
+		status.Server, status.Configured, status.Problem = c.server, configured[c.id] != "", c.problem()
 		if status.Configured || status.HasTokens {
 			all = append(all, status)
 		}
