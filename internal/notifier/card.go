@@ -45,47 +45,28 @@ type quote struct {
 
 type item struct{ Text, URL string }
 
+// actionCard shows an action, or a changeset's line.
 func actionCard(a *action.Action, reminder bool, publicURL string) card {
-	r := &a.Revision
 	c := card{
 		Heading: visible.Line(heading(a, reminder)),
-		Line:    visible.Line(lineOf(r)),
-		Facts:   []string{"Agent: " + visible.Line(a.Agent), "Tool: " + visible.Line(a.Tool)},
+		Line:    visible.Line(lineOf(&a.Revision)),
+		Facts:   facts(a),
 		Link:    item{"Open in Yesonce", wire.ActionURL(publicURL, a.ID)},
 	}
-	if a.Team != action.NoTeam {
-		c.Facts = append(c.Facts, "Team: "+a.Team)
-	}
 	if a.Whole != nil {
-		return changesetCard(c, a)
+		c.Status = a.Whole.Progress()
 	}
-	if r.Effect.Source == action.FromCaller {
-		c.Facts = append(c.Facts, "Effect and target: from the agent's machine")
-	}
-	if r.ShownTarget() != "" {
-		c.Facts = append(c.Facts, "Target: "+web.Clip(visible.Line(r.ShownTarget()), maxListedBytes))
-	}
-	for _, d := range a.Decisions {
-		if d.Grant != "" {
-			c.Facts = append(c.Facts, "Grant: made by "+visible.Line(d.By)+" with the accept")
-		}
-	}
-	switch a.State {
-	case action.Pending:
-		c.Status = "Nothing has run yet. " + visible.Line(web.Waiting(a))
+	switch {
+	case a.State == action.Pending:
+		c.Status = cmp.Or(c.Status, "Nothing has run yet.") + " " + visible.Line(web.Waiting(a))
 		c.Facts = append(c.Facts, "Expires: "+web.Stamp(a.ExpiresAt))
-		c.addQuote("Why, in the agent's words", a.Reason, false)
-		c.addQuote("What it does, in the agent's words", r.AgentSummary, false)
-		c.addQuote("Arguments", indented(r.ShownArgs()), true)
-		if r.Preview != nil && !r.Preview.Failed() {
-			c.addQuote(previewLabel(r.Preview), r.Preview.Text, true)
-		}
-		if !r.SummaryCut {
+		c.quoteRequest(a)
+		if !a.Revision.SummaryCut {
 			c.decide = a
 		}
-	case action.Uncertain:
+	case a.State == action.Uncertain && a.Whole == nil:
 		c.Status = "It was sent, and may have taken effect. Look at the target, then say whether it did."
-	case action.Rejected:
+	case a.State == action.Rejected:
 		c.addQuote("Reason", a.Ending.Reason, false)
 		return c
 	default:
@@ -95,6 +76,48 @@ func actionCard(a *action.Action, reminder bool, publicURL string) card {
 		c.Cautions = append(c.Cautions, visible.Line(caution))
 	}
 	return c
+}
+
+func facts(a *action.Action) []string {
+	all := []string{"Agent: " + visible.Line(a.Agent)}
+	if a.Whole != nil {
+		return all
+	}
+	all = append(all, "Tool: "+visible.Line(a.Tool))
+	if a.Team != action.NoTeam {
+		all = append(all, "Team: "+a.Team)
+	}
+	if a.Revision.Effect.Source == action.FromCaller {
+		all = append(all, "Effect and target: from the agent's machine")
+	}
+	if target := a.Revision.ShownTarget(); target != "" {
+		all = append(all, "Target: "+web.Clip(visible.Line(target), maxListedBytes))
+	}
+	for _, d := range a.Decisions {
+		if d.Grant != "" {
+			all = append(all, "Grant: made by "+visible.Line(d.By)+" with the accept")
+		}
+	}
+	return all
+}
+
+// quoteRequest adds what a yes would be given for.
+func (c *card) quoteRequest(a *action.Action) {
+	c.addQuote("Why, in the agent's words", a.Reason, false)
+	if a.Whole != nil {
+		var steps strings.Builder
+		for _, step := range a.Whole.Unsent() {
+			fmt.Fprintf(&steps, "%d. %s\n", step.Step, lineOf(&step.Revision))
+		}
+		c.addQuote("Steps, in order", steps.String(), false)
+		return
+	}
+	r := &a.Revision
+	c.addQuote("What it does, in the agent's words", r.AgentSummary, false)
+	c.addQuote("Arguments", indented(r.ShownArgs()), true)
+	if r.Preview != nil && !r.Preview.Failed() {
+		c.addQuote(previewLabel(r.Preview), r.Preview.Text, true)
+	}
 }
 
 // lineOf puts what the write will do before what was asked for.
@@ -161,7 +184,7 @@ func supersededCard(a *action.Action, publicURL string) card {
 func summaryCard(notices []store.Notice, listed []*action.Action, publicURL string) card {
 	c := card{
 		Heading: web.Number(len(notices)) + " actions need a person",
-		Link:    item{"Open the inbox", strings.TrimRight(publicURL, "/") + "/"},
+		Link:    item{"Open the inbox", publicURL + "/"},
 		total:   len(notices),
 	}
 	var uncertain, expiring int

@@ -2,14 +2,10 @@ package notifier
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/store"
-	"github.com/yesonce/yesonce/internal/text/visible"
-	"github.com/yesonce/yesonce/web"
 )
 
 // place is where an event's action stands in a changeset, if it is in one.
@@ -50,30 +46,4 @@ func (c *outboxWorker) askedAbout(ctx context.Context, a *action.Action) (*actio
 		return nil, err
 	}
 	return line, nil
-}
-
-// changesetCard is actionCard for a changeset's line.
-func changesetCard(c card, line *action.Action) card {
-	whole := line.Whole
-	c.Facts, c.Status = []string{"Agent: " + visible.Line(line.Agent)}, whole.Progress()
-	switch line.State {
-	case action.Pending:
-		c.Status += " " + visible.Line(web.Waiting(line))
-		c.Facts = append(c.Facts, "Expires: "+web.Stamp(line.ExpiresAt))
-		c.addQuote("Why, in the agent's words", line.Reason, false)
-		var steps strings.Builder
-		for _, step := range whole.Unsent() {
-			fmt.Fprintf(&steps, "%d. %s\n", step.Step, lineOf(&step.Revision))
-		}
-		c.addQuote("Steps, in order", steps.String(), false)
-		for _, caution := range web.Cautions(line) {
-			c.Cautions = append(c.Cautions, visible.Line(caution))
-		}
-		if !line.Revision.SummaryCut {
-			c.decide = line
-		}
-	case action.Rejected:
-		c.addQuote("Reason", line.Ending.Reason, false)
-	}
-	return c
 }

@@ -161,6 +161,16 @@ func (c *outboxWorker) send(ctx context.Context, n store.Notice, m message) (han
 	return "", err
 }
 
+// tell sends the messages for a notice, which may be none, and settles it.
+func (c *outboxWorker) tell(ctx context.Context, n store.Notice, messages ...message) error {
+	for _, m := range messages {
+		if _, err := c.send(ctx, n, m); err != nil {
+			return c.fail(ctx, err, n)
+		}
+	}
+	return c.settle(ctx, store.Settlement{Done: []int64{n.ID}, Sent: len(messages) > 0})
+}
+
 // fail keeps notices for another try.
 func (c *outboxWorker) fail(ctx context.Context, cause error, notices ...store.Notice) error {
 	wait := max(backOff(notices[0].Failures, maxRetryWait), c.result.askedWait)

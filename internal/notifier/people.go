@@ -42,10 +42,8 @@ func (people) notices(events []action.Event, now time.Time) []store.Notice {
 	places := map[string]place{}
 	var notices []store.Notice
 	for _, e := range events {
-		if opensGap(e) {
-			notices = append(notices, gapNotice(e, now))
-		} else if e.Type == store.EventConnectionNeeded {
-			notices = append(notices, store.Notice{Kind: noticeConnection, Position: e.Position, At: e.At, DueAt: now})
+		if kind, alarming := alarms[e.Type]; alarming {
+			notices = append(notices, store.Notice{Kind: kind, Position: e.Position, At: e.At, DueAt: now})
 		}
 		var left struct {
 			State    action.State
@@ -90,12 +88,11 @@ func (p people) deliver(ctx context.Context, c *outboxWorker) (next time.Time, e
 	if err := c.eachDue(ctx, store.NoticeUpdate, c.rewritePosts); err != nil {
 		return next, err
 	}
-	next, err = p.nextAsk(ctx, c)
-	if err == nil && !next.After(c.Store.Now()) {
-		return next, p.ask(ctx, c)
-	}
-	if err != nil {
+	if next, err = p.nextAsk(ctx, c); err != nil {
 		return next, err
+	}
+	if !next.After(c.Store.Now()) {
+		return next, p.ask(ctx, c)
 	}
 	nextUpdate, err := c.nextDue(ctx, store.NoticeUpdate, noticeGap, noticeConnection)
 	if nextUpdate.Before(next) {
@@ -149,7 +146,7 @@ func (c *outboxWorker) askAbout(ctx context.Context, n store.Notice) error {
 		return err
 	}
 	if a == nil || !current {
-		return c.settle(ctx, store.Settlement{Done: []int64{n.ID}})
+		return c.tell(ctx, n)
 	}
 	handle, err := c.send(ctx, n, message{card: actionCard(a, n.Kind == store.NoticeReminder, c.PublicURL())})
 	if err != nil {
@@ -221,14 +218,12 @@ func (c *outboxWorker) rewritePosts(ctx context.Context, n store.Notice) error {
 	if err != nil {
 		return err
 	}
-	for _, post := range posts {
-		m := message{card: actionCard(a, false, c.PublicURL()), rewrites: post.Handle}
+	messages := make([]message, len(posts))
+	for i, post := range posts {
+		messages[i] = message{card: actionCard(a, false, c.PublicURL()), rewrites: post.Handle}
 		if post.Revision != a.ShownRevision() {
-			m.card = supersededCard(a, c.PublicURL())
-		}
-		if _, err := c.send(ctx, n, m); err != nil {
-			return c.fail(ctx, err, n)
+			messages[i].card = supersededCard(a, c.PublicURL())
 		}
 	}
-	return c.settle(ctx, store.Settlement{Done: []int64{n.ID}, Sent: true})
+	return c.tell(ctx, n, messages...)
 }

@@ -47,7 +47,7 @@ type programs struct{ types []string }
 func (p programs) notices(events []action.Event, now time.Time) []store.Notice {
 	var notices []store.Notice
 	for _, e := range events {
-		if len(p.types) == 0 && (e.ActionID != "" || opensGap(e) || e.Type == store.EventConnectionNeeded) || slices.Contains(p.types, string(e.Type)) {
+		if len(p.types) == 0 && (e.ActionID != "" || alarms[e.Type] != "") || slices.Contains(p.types, string(e.Type)) {
 			notices = append(notices, store.Notice{Kind: store.NoticeEvent, Position: e.Position, At: e.At, ActionID: e.ActionID, DueAt: now})
 		}
 	}
@@ -77,8 +77,5 @@ func (c *outboxWorker) sendEvent(ctx context.Context, n store.Notice) error {
 		}
 		m.event.Data = hide.object(m.event.Data)
 	}
-	if _, err := c.send(ctx, n, m); err != nil {
-		return c.fail(ctx, err, n)
-	}
-	return c.settle(ctx, store.Settlement{Done: []int64{n.ID}, Sent: true})
+	return c.tell(ctx, n, m)
 }
