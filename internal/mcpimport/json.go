@@ -98,7 +98,7 @@ func (jsonFormat) replace(text []byte, path, servers []string, gate *gateEntry) 
 			})
 			gate, member.Name.BeforeExtra = nil, nil
 		}
-		for _, comment := range append(commentsIn(member.Name), commentsIn(member.Value)...) {
+		for _, comment := range commentsIn(member) {
 			comments = append(comments, newlineOf(text)+indent+comment...)
 		}
 	}
@@ -122,24 +122,12 @@ func afterComments(comments, rest hujson.Extra, text []byte) hujson.Extra {
 	return slices.Concat(comments, rest)
 }
 
-var jsonComment = lazy.Regexp(`//[^\r\n]*|/\*(?s:.*?)\*/`)
+// stringOrComment passes over what only looks like a comment, such as the rest of a URL.
+var stringOrComment = lazy.Regexp(`"(?:[^"\\]|\\.)*"|//[^\r\n]*|/\*(?s:.*?)\*/`)
 
-func commentsIn(value hujson.Value) []string {
-	in := func(extra hujson.Extra) []string { return jsonComment().FindAllString(string(extra), -1) }
-	comments := in(value.BeforeExtra)
-	switch v := value.Value.(type) {
-	case *hujson.Object:
-		for _, member := range v.Members {
-			comments = append(append(comments, commentsIn(member.Name)...), commentsIn(member.Value)...)
-		}
-		comments = append(comments, in(v.AfterExtra)...)
-	case *hujson.Array:
-		for _, element := range v.Elements {
-			comments = append(comments, commentsIn(element)...)
-		}
-		comments = append(comments, in(v.AfterExtra)...)
-	}
-	return append(comments, in(value.AfterExtra)...)
+func commentsIn(member hujson.ObjectMember) []string {
+	found := stringOrComment().FindAllString(member.Name.String()+member.Value.String(), -1)
+	return slices.DeleteFunc(found, func(text string) bool { return text[0] == '"' })
 }
 
 func (jsonFormat) show(path []string, gate *gateEntry) string {

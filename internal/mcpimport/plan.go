@@ -152,11 +152,12 @@ func (p *Plan) moveServer(g group, name string, entry object) bool {
 	t := &translation{file: p.file, group: g, name: name, entry: maps.Clone(entry), secrets: p.secrets}
 	secretsBefore := len(p.secrets.added)
 	s := t.translate()
+	encoded, _ := json.Marshal(s)
 	if t.obstacle == "" {
-		p.check(t, s)
+		p.check(t, s, encoded)
 	}
 	if t.obstacle == "" {
-		p.add(t, s)
+		p.add(t, s, encoded)
 	}
 	if t.obstacle != "" {
 		p.secrets.added = p.secrets.added[:secretsBefore]
@@ -164,7 +165,6 @@ func (p *Plan) moveServer(g group, name string, entry object) bool {
 		return false
 	}
 	// A later entry may have replaced a value of the envFile.
-	encoded, _ := json.Marshal(s)
 	unused := func(s secret) bool { return !bytes.Contains(encoded, []byte("${"+s.name+"}")) }
 	p.secrets.added = append(p.secrets.added[:secretsBefore], slices.DeleteFunc(p.secrets.added[secretsBefore:], unused)...)
 	for _, note := range t.notes {
@@ -174,8 +174,7 @@ func (p *Plan) moveServer(g group, name string, entry object) bool {
 }
 
 // check has the gate's own reader judge the server.
-func (p *Plan) check(t *translation, s server) {
-	encoded, _ := json.Marshal(s)
+func (p *Plan) check(t *translation, s server, encoded []byte) {
 	var variables []secret
 	_, _ = config.Expand(string(encoded), func(name string) (string, error) {
 		if !slices.Contains(variables, secret{name: name, path: name}) {
@@ -196,9 +195,8 @@ func (p *Plan) check(t *translation, s server) {
 }
 
 // add gives the server to the gate, unless the gate has it. If its name means another server there, the host's name is added.
-func (p *Plan) add(t *translation, s server) {
+func (p *Plan) add(t *translation, s server, encoded []byte) {
 	var wanted object
-	encoded, _ := json.Marshal(s)
 	_ = json.Unmarshal(encoded, &wanted)
 	for _, name := range []string{t.name, t.name + "-" + p.Host.Name} {
 		present, taken := p.known[name]

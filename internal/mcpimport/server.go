@@ -198,9 +198,6 @@ func (t *translation) oauth() object {
 
 func (t *translation) timeout() string {
 	for _, limit := range []struct{ key, unit string }{{"tool_timeout_sec", "s"}, {"timeout", "ms"}} {
-		if t.entry[limit.key] == nil {
-			continue
-		}
 		// Claude Code ignores a timeout of under a second.
 		if duration, err := time.ParseDuration(fmt.Sprint(t.entry[limit.key]) + limit.unit); err == nil && duration >= time.Second {
 			t.take(limit.key)
@@ -211,9 +208,8 @@ func (t *translation) timeout() string {
 }
 
 var (
-	lineEnd     = lazy.Regexp(`\r\n?|\n`)
-	envLine     = lazy.Regexp(`^(?:export\s+)?([\w.-]+)\s*=\s*(?:"([^"\\]*)"|'([^']*)'|([^"'\s#][^#]*?|))(?:\s+#.*)?$`)
-	envNoneLine = lazy.Regexp(`^(#|$)`)
+	lineEnd = lazy.Regexp(`\r\n?|\n`)
+	envLine = lazy.Regexp(`^(?:export\s+)?([\w.-]+)\s*=\s*(?:"([^"\\]*)"|'([^']*)'|([^"'\s#][^#]*?|))(?:\s+#.*)?$`)
 )
 
 // envFile copies the variables of a file. It takes only lines that every host reads in the same way.
@@ -234,7 +230,7 @@ func (t *translation) envFile() map[string]string {
 		line = strings.TrimSpace(line)
 		if match := envLine().FindStringSubmatch(line); match != nil {
 			env[match[1]] = t.literal(place{key: match[1], in: "envFile"}, match[2]+match[3]+match[4])
-		} else if !envNoneLine().MatchString(line) {
+		} else if line != "" && line[0] != '#' {
 			t.refuse("line %d of %s is not a plain NAME=value", i+1, path)
 		}
 	}

@@ -37,6 +37,7 @@ func (p *Plan) Write(report func(line string)) error {
 		if err := p.writeConfig(report); err != nil {
 			return err
 		}
+		report("Wrote " + p.configPath)
 	}
 	if err := userfile.Write(p.file.path, p.hostText); err != nil {
 		return fmt.Errorf("the gate has the servers, but so does %s; repeat this command once its file can be written: %w", p.Host.Title, err)
@@ -85,11 +86,7 @@ func (p *Plan) writeSecrets() error {
 // writeConfig allows for a credential that looks like any other text: nobody may read it who could not before.
 func (p *Plan) writeConfig(report func(line string)) error {
 	if p.configWas == nil {
-		if err := os.WriteFile(p.configPath, p.configText, 0o600); err != nil {
-			return err
-		}
-		report("Wrote " + p.configPath)
-		return nil
+		return os.WriteFile(p.configPath, p.configText, 0o600)
 	}
 	info, err := os.Stat(p.configPath)
 	if err != nil {
@@ -101,11 +98,7 @@ func (p *Plan) writeConfig(report func(line string)) error {
 		}
 		report(fmt.Sprintf("Made %s private, as %s is", p.configPath, p.file.path))
 	}
-	if err := userfile.Write(p.configPath, p.configText); err != nil {
-		return err
-	}
-	report("Wrote " + p.configPath)
-	return nil
+	return userfile.Write(p.configPath, p.configText)
 }
 
 func everyoneReads(path string) bool {
