@@ -1,9 +1,7 @@
 package web
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
@@ -49,23 +47,20 @@ func (l Listing) measure() string {
 // rows shows the lines of a range of the text. Together they hold its characters and nothing else: the style sheet
 // draws the numbers, which tell a new line from one that wrapped.
 func (l Listing) rows(shown byteRange) templ.Component {
-	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		var tokens []highlight.Token
-		if shown.from == 0 && shown.to == len(l.Text) {
-			tokens = highlight.Tokens(l.Text, l.Language)
+	var tokens []highlight.Token
+	if shown.from == 0 && shown.to == len(l.Text) {
+		tokens = highlight.Tokens(l.Text, l.Language)
+	}
+	var html strings.Builder
+	for line := range highlight.Lines(l.Text, l.Language) {
+		if line.Start >= shown.to {
+			break
 		}
-		var html strings.Builder
-		for line := range highlight.Lines(l.Text, l.Language) {
-			if line.Start >= shown.to {
-				break
-			}
-			if line.End > shown.from {
-				l.writeRow(&html, line, byteRange{max(line.Start, shown.from), min(line.End, shown.to)}, tokens)
-			}
+		if line.End > shown.from {
+			l.writeRow(&html, line, byteRange{max(line.Start, shown.from), min(line.End, shown.to)}, tokens)
 		}
-		_, err := io.WriteString(w, html.String())
-		return err
-	})
+	}
+	return templ.Raw(html.String())
 }
 
 func (l Listing) writeRow(html *strings.Builder, line highlight.Line, shown byteRange, tokens []highlight.Token) {
@@ -106,10 +101,10 @@ func (l Listing) writeRun(html *strings.Builder, text string, parsed bool) {
 	written := 0
 	if parsed && l.Language == highlight.Shell {
 		for _, found := range option.FindAllStringIndex(text, -1) {
-			writeMarked(html, text[written:found[0]], true)
+			html.WriteString(marked(text[written:found[0]], true))
 			html.WriteString(`<span class="option">` + templ.EscapeString(text[found[0]:found[1]]) + `</span>`)
 			written = found[1]
 		}
 	}
-	writeMarked(html, text[written:], true)
+	html.WriteString(marked(text[written:], true))
 }

@@ -1,10 +1,6 @@
 package web
 
 import (
-	"context"
-	"io"
-	"strings"
-
 	"github.com/a-h/templ"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -16,20 +12,12 @@ const maxMarkdownBytes = 32 << 10
 
 // Markdown shows every character of a text, as an agent is given it. Headings and code only get a style.
 func Markdown(source string) templ.Component {
-	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
-		var html strings.Builder
-		done := 0
-		for _, part := range styledParts(source) {
-			_ = Block(source[done:part.start]).Render(ctx, &html)
-			html.WriteString("<" + part.tag + ">")
-			_ = Block(source[part.start:part.stop]).Render(ctx, &html)
-			html.WriteString("</" + part.tag + ">")
-			done = part.stop
-		}
-		_ = Block(source[done:]).Render(ctx, &html)
-		_, err := io.WriteString(w, `<div class="markdown">`+html.String()+`</div>`)
-		return err
-	})
+	pieces, done := []templ.Component{templ.Raw(`<div class="markdown">`)}, 0
+	for _, part := range styledParts(source) {
+		styled := templ.Join(templ.Raw("<"+part.tag+">"), Block(source[part.start:part.stop]), templ.Raw("</"+part.tag+">"))
+		pieces, done = append(pieces, Block(source[done:part.start]), styled), part.stop
+	}
+	return templ.Join(append(pieces, Block(source[done:]), templ.Raw("</div>"))...)
 }
 
 type styledPart struct {

@@ -1,9 +1,7 @@
 package web
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -16,24 +14,14 @@ import (
 )
 
 // Line shows text from outside on one line, with its hidden characters marked.
-func Line(text string) templ.Component { return marked(text, false) }
+func Line(text string) templ.Component { return isolated(marked(text, false)) }
 
 // Block is Line for text whose line breaks and tabs are kept.
-func Block(text string) templ.Component { return marked(text, true) }
+func Block(text string) templ.Component { return isolated(marked(text, true)) }
 
-func marked(text string, keepLines bool) templ.Component {
-	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		var html strings.Builder
-		// bdi keeps right-to-left text from reordering the words around it.
-		html.WriteString(`<bdi dir="ltr">`)
-		writeMarked(&html, text, keepLines)
-		html.WriteString("</bdi>")
-		_, err := io.WriteString(w, html.String())
-		return err
-	})
-}
-
-func writeMarked(html *strings.Builder, text string, keepLines bool) {
+// marked returns text as HTML.
+func marked(text string, keepLines bool) string {
+	var html strings.Builder
 	for _, segment := range visible.Segments(text, keepLines) {
 		if segment.Hidden {
 			html.WriteString(`<mark title="A hidden character">` + templ.EscapeString(segment.Text) + `</mark>`)
@@ -41,7 +29,11 @@ func writeMarked(html *strings.Builder, text string, keepLines bool) {
 			html.WriteString(templ.EscapeString(segment.Text))
 		}
 	}
+	return html.String()
 }
+
+// isolated keeps right-to-left text from reordering the words around it.
+func isolated(html string) templ.Component { return templ.Raw(`<bdi dir="ltr">` + html + `</bdi>`) }
 
 // Clip shortens text to about limit bytes, and says so.
 func Clip(text string, limit int) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/health"
 	"github.com/yesonce/yesonce/internal/server"
+	"github.com/yesonce/yesonce/internal/sleep"
 	"github.com/yesonce/yesonce/web"
 )
 
@@ -39,18 +40,8 @@ func (r *Request) stream() error {
 	for told := new(lastTold); ; {
 		// Taken before the reads, so that a change in between is not missed.
 		event := r.Gate.Changes()
-		if !r.sendNews(told) {
+		if !r.sendNews(told) || !r.awaitNews(told, event) {
 			return nil
-		}
-		if _, open := r.await(nil, streamPause); !open {
-			return nil
-		}
-		for changed := false; !changed && time.Since(told.at) < heartbeat; {
-			var open bool
-			if changed, open = r.await(event, healthPoll); !open {
-				return nil
-			}
-			changed = changed || !slices.Equal(told.problems, r.problemsFor(told.who))
 		}
 	}
 }
@@ -63,16 +54,23 @@ type lastTold struct {
 	at       time.Time // of the last event that was sent
 }
 
-func (r *Request) await(change <-chan struct{}, limit time.Duration) (changed, open bool) {
-	select {
-	case <-change:
-		return true, true
-	case <-time.After(limit):
-		return false, true
-	case <-r.ctx.Done():
-	case <-r.Gate.Closing():
+// awaitNews returns once there may be something to send. It reports whether the stream goes on.
+func (r *Request) awaitNews(told *lastTold, event <-chan struct{}) bool {
+	sleep.For(r.ctx, streamPause)
+	for {
+		select {
+		case <-r.ctx.Done():
+			return false
+		case <-r.Gate.Closing():
+			return false
+		case <-event:
+			return true
+		case <-time.After(healthPoll):
+			if time.Since(told.at) >= heartbeat || !slices.Equal(told.problems, r.problemsFor(told.who)) {
+				return true
+			}
+		}
 	}
-	return false, false
 }
 
 // sendNews checks the session anew, and sends an event if one is due. Another team's work makes none.
@@ -103,7 +101,8 @@ func (r *Request) sendNews(told *lastTold) bool {
 	if err != nil || r.bannersFor(r.ctx, who, now.Pauses).Render(r.ctx, &banners) != nil {
 		return false
 	}
-	return r.sendEvent("change", pulse{now.Waiting(), web.Count(now.Waiting()), now.NewestID, now.NewestSummary, banners.String()})
+	news := pulse{Waiting: now.Waiting(), Count: web.Count(now.Waiting()), Newest: now.NewestID, Summary: now.NewestSummary, Banners: banners.String()}
+	return r.sendEvent("change", news)
 }
 
 func (r *Request) sendEvent(name string, data any) bool {
