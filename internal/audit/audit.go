@@ -159,7 +159,9 @@ func (l *Log) checkHead(ctx context.Context, head store.AuditHead, logSize int64
 	}
 	found := &signedTree{Seal: sealOf(head), signer: l.key}
 	var err error
-	if found.Checkpoint, err = found.open(); err != nil {
+	if known != nil && known.Note == found.Note && known.Key == found.Key {
+		found.Checkpoint = known.Checkpoint // whose signature needs no second check
+	} else if found.Checkpoint, err = found.open(); err != nil {
 		return nil, altered("%v", err)
 	}
 	if logSize < found.Size {

@@ -10,15 +10,9 @@ import (
 // Canonical returns bytes that two values share exactly when they are equal: when they differ only in key order,
 // white space, string escapes or number spelling. The form is for comparing and hashing, not for sending.
 func Canonical(data []byte) ([]byte, error) {
-	if err := Check(data); err != nil {
-		return nil, err
-	}
-	c := canonicalizer{dec: newDecoder(data), out: make([]byte, 0, len(data))}
-	defer release(c.dec)
-	if err := c.value(); err != nil {
-		return nil, invalid(err)
-	}
-	return c.out, nil
+	c := canonicalizer{Reader: NewReader(data), out: make([]byte, 0, len(data))}
+	c.value()
+	return closeWith(c.Reader, c.out)
 }
 
 // Equal reports whether a and b both pass Check and hold the same value.
@@ -32,61 +26,45 @@ func Equal(a, b []byte) bool {
 }
 
 type canonicalizer struct {
-	dec          *jsontext.Decoder
+	*Reader
 	out, scratch []byte
 }
 
 // span is where one element or member lies in the output.
 type span struct{ start, end int }
 
-func (c *canonicalizer) value() error {
-	switch c.dec.PeekKind() {
-	case '{':
-		return c.container('{', '}')
-	case '[':
-		return c.container('[', ']')
-	}
-	raw, err := c.dec.ReadValue()
-	switch {
-	case err != nil:
-	case raw.Kind() == '0':
-		c.out = splitNumber(raw).appendCanonical(c.out)
-	case bytes.IndexByte(raw, '\\') >= 0:
-		if c.scratch, err = jsontext.AppendUnquote(c.scratch[:0], raw); err == nil {
-			c.out, err = jsontext.AppendQuote(c.out, c.scratch)
-		}
+func (c *canonicalizer) value() {
+	switch token := c.checkedToken(); {
+	case Kind(token) == Object:
+		c.container('{', '}')
+	case Kind(token) == Array:
+		c.container('[', ']')
+	case Kind(token) == Number:
+		c.out = splitNumber(token).appendCanonical(c.out)
+	case bytes.IndexByte(token, '\\') >= 0:
+		c.scratch, _ = jsontext.AppendUnquote(c.scratch[:0], token) // The reader has checked the string.
+		c.out, _ = jsontext.AppendQuote(c.out, c.scratch)
 	default:
-		c.out = append(c.out, raw...)
+		c.out = append(c.out, token...)
 	}
-	return err
 }
 
-func (c *canonicalizer) container(opener, closer byte) error {
-	if _, err := c.dec.ReadToken(); err != nil {
-		return err
-	}
+func (c *canonicalizer) container(opener, closer byte) {
 	c.out = append(c.out, opener)
-	var members []span
-	for first := true; byte(c.dec.PeekKind()) != closer; first = false {
+	members := make([]span, 0, usualMembers)
+	for first := true; c.More(); first = false {
 		if !first {
 			c.out = append(c.out, ',')
 		}
 		start := len(c.out)
-		if err := c.value(); err != nil {
-			return err
-		}
-		if opener == '{' {
+		if c.value(); opener == '{' {
 			c.out = append(c.out, ':')
-			if err := c.value(); err != nil {
-				return err
-			}
+			c.value()
 			members = append(members, span{start, len(c.out)})
 		}
 	}
 	c.sort(members)
 	c.out = append(c.out, closer)
-	_, err := c.dec.ReadToken()
-	return err
 }
 
 // sort orders the members at the end of the output. Names are unique, so a comparison ends within them.

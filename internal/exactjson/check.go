@@ -3,13 +3,11 @@
 package exactjson
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -32,61 +30,26 @@ var (
 
 // Check refuses anything but one JSON value within the limits, with unique keys and valid Unicode.
 func Check(data []byte) error {
-	dec := newDecoder(data)
-	defer release(dec)
-	for {
-		if err := checkToken(dec); err != nil {
-			return err
-		}
-		if dec.StackDepth() == 0 {
-			return checkEnd(dec, data)
-		}
+	r := NewReader(data)
+	for r.checkedToken() != nil {
 	}
+	return r.Close()
 }
 
-// decoders are reused, since making one costs more than reading the usual small arguments.
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
-
-// newDecoder reads data in place: jsontext does not copy a bytes.Buffer.
-func newDecoder(data []byte) *jsontext.Decoder {
-	dec := decoders.Get().(*jsontext.Decoder)
-	dec.Reset(bytes.NewBuffer(data))
-	return dec
-}
-
-// release lets a decoder be used again, unless it has grown with a large input.
-func release(dec *jsontext.Decoder) {
-	const maxPooledBytes = 64 << 10
-	if dec.InputOffset()+int64(len(dec.UnreadBuffer())) <= maxPooledBytes {
-		decoders.Put(dec)
-	}
-}
-
-func checkToken(dec *jsontext.Decoder) error {
-	if dec.PeekKind() == '0' {
-		raw, err := dec.ReadValue()
-		if err != nil {
-			return invalid(err)
-		}
-		if problem := splitNumber(raw).problem(); problem != "" {
-			return fmt.Errorf("%w%s: %s; send it as a string", ErrExponent, at(dec.StackPointer()), problem)
-		}
+// checkedToken is Token, for which passing a limit is a fault too.
+func (r *Reader) checkedToken() []byte {
+	token := r.Token()
+	if token != nil && r.Depth() > MaxDepth {
+		r.err = fmt.Errorf("%w%s: at most %d levels are accepted", ErrTooDeep, at(r.Pointer()), MaxDepth)
 		return nil
 	}
-	if _, err := dec.ReadToken(); err != nil {
-		return invalid(err)
+	if Kind(token) == Number {
+		if problem := splitNumber(token).problem(); problem != "" {
+			r.err = fmt.Errorf("%w%s: %s; send it as a string", ErrExponent, at(r.Pointer()), problem)
+			return nil
+		}
 	}
-	if dec.StackDepth() > MaxDepth {
-		return fmt.Errorf("%w%s: at most %d levels are accepted", ErrTooDeep, at(dec.StackPointer()), MaxDepth)
-	}
-	return nil
-}
-
-func checkEnd(dec *jsontext.Decoder, data []byte) error {
-	if rest := bytes.TrimLeft(data[dec.InputOffset():], " \t\r\n"); len(rest) > 0 {
-		return fmt.Errorf("%w (byte %d): more text follows the value", ErrInvalid, len(data)-len(rest))
-	}
-	return nil
+	return token
 }
 
 func invalid(err error) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // number is a valid JSON number taken apart.
@@ -81,7 +82,7 @@ func Int64(data []byte) (int64, bool) {
 	if exponent < 0 || len(digits)+exponent > int64Digits {
 		return 0, false
 	}
-	text := string(digits) + string(bytes.Repeat([]byte("0"), exponent))
+	text := string(digits) + strings.Repeat("0", exponent)
 	if n.negative {
 		text = "-" + text
 	}

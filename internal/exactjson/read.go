@@ -25,8 +25,10 @@ const (
 )
 
 // Kind tells a value's type from its first character, without validating it. It is "" for what cannot start a value.
-func Kind(data []byte) Type {
-	switch jsontext.Value(data).Kind() {
+func Kind(data []byte) Type { return typeOf(jsontext.Value(data).Kind()) }
+
+func typeOf(kind jsontext.Kind) Type {
+	switch kind {
 	case 'n':
 		return Null
 	case 't', 'f':
@@ -49,22 +51,27 @@ type Member struct {
 	Value []byte
 }
 
+// usualMembers is room for most objects.
+const usualMembers = 4
+
 // Members returns an object's members in order. It checks the syntax, but not the limits.
 func Members(object []byte) ([]Member, error) {
-	items, err := split(object, Object)
-	if err != nil {
-		return nil, err
+	members := make([]Member, 0, usualMembers)
+	r := open(object, Object)
+	for r.More() {
+		members = append(members, Member{Name: r.Name(), Value: r.Value()})
 	}
-	members := make([]Member, len(items)/2)
-	for i := range members {
-		members[i] = Member{Name: Text(items[2*i]), Value: items[2*i+1]}
-	}
-	return members, nil
+	return closeWith(r, members)
 }
 
 // Elements returns an array's elements, whose bytes are those of the original. It checks the syntax, but not the limits.
 func Elements(array []byte) ([][]byte, error) {
-	return split(array, Array)
+	var elements [][]byte
+	r := open(array, Array)
+	for r.More() {
+		elements = append(elements, r.Value())
+	}
+	return closeWith(r, elements)
 }
 
 // Children returns an object's members, or an array's elements named by their index. Any other value has none,
@@ -92,34 +99,21 @@ func ByName(value []byte) map[string][]byte {
 	return values
 }
 
-func split(data []byte, want Type) ([][]byte, error) {
+// open returns a reader that is past the first bracket.
+func open(data []byte, want Type) *Reader {
+	r := NewReader(data)
 	if Kind(data) != want {
-		return nil, fmt.Errorf("%w: the value is not an %s", ErrInvalid, want)
+		r.err = fmt.Errorf("%w: the value is not an %s", ErrInvalid, want)
 	}
-	dec := newDecoder(data)
-	defer release(dec)
-	if _, err := dec.ReadToken(); err != nil {
-		return nil, invalid(err)
-	}
-	var items [][]byte
-	for kind := dec.PeekKind(); kind != '}' && kind != ']'; kind = dec.PeekKind() {
-		raw, err := dec.ReadValue()
-		if err != nil {
-			return nil, invalid(err)
-		}
-		end := int(dec.InputOffset())
-		items = append(items, data[end-len(raw):end:end])
-	}
-	if _, err := dec.ReadToken(); err != nil {
-		return nil, invalid(err)
-	}
-	return items, checkEnd(dec, data)
+	r.Token()
+	return r
 }
 
 // Text returns the contents of a JSON string, and any other value as it is written.
 func Text(value []byte) string {
+	const usualBytes = 64 // which need no allocation
 	if Kind(value) == String {
-		if text, err := jsontext.AppendUnquote(nil, bytes.TrimSpace(value)); err == nil {
+		if text, err := jsontext.AppendUnquote(make([]byte, 0, usualBytes), bytes.TrimSpace(value)); err == nil {
 			return string(text)
 		}
 	}
@@ -144,41 +138,33 @@ func Indent(data []byte) []byte {
 
 // Decode returns a value that passes Check as maps, slices and scalars. Numbers are json.Number.
 func Decode(data []byte) (any, error) {
-	if err := Check(data); err != nil {
-		return nil, err
-	}
-	dec := newDecoder(data)
-	defer release(dec)
-	return decodeChecked(dec), nil
+	r := NewReader(data)
+	return closeWith(r, decode(r))
 }
 
-// decodeChecked reads a value that has passed Check, so no read can fail.
-func decodeChecked(dec *jsontext.Decoder) any {
-	token, _ := dec.ReadToken()
-	switch token.Kind() {
-	case '{':
+func decode(r *Reader) any {
+	switch token := r.checkedToken(); Kind(token) {
+	case Object:
 		object := map[string]any{}
-		for dec.PeekKind() != '}' {
-			name := decodeChecked(dec).(string)
-			object[name] = decodeChecked(dec)
+		for r.More() {
+			name := r.Name()
+			object[name] = decode(r)
 		}
-		_, _ = dec.ReadToken()
 		return object
-	case '[':
+	case Array:
 		array := []any{}
-		for dec.PeekKind() != ']' {
-			array = append(array, decodeChecked(dec))
+		for r.More() {
+			array = append(array, decode(r))
 		}
-		_, _ = dec.ReadToken()
 		return array
-	case '"':
-		return token.String()
-	case '0':
-		return json.Number(token.String())
-	case 'n':
-		return nil
+	case String:
+		return Text(token)
+	case Number:
+		return json.Number(token)
+	case Boolean:
+		return token[0] == 't'
 	}
-	return token.Bool()
+	return nil
 }
 
 // Fold maps names that differ only in letter case to one string. It also joins what some decoders join,
@@ -190,32 +176,28 @@ func Fold(name string) string {
 // CaseTwins finds two keys of one object that differ only in case, which a target may read as one key.
 // The path, with dots, leads to the second.
 func CaseTwins(data []byte) (path string, found bool) {
-	type key struct {
-		object int64 // where its object starts
-		folded string
+	r := NewReader(data)
+	defer r.Close()
+	if !stopAtTwin(r) {
+		return "", false
 	}
-	seen := map[key]bool{}
-	var open []int64
-	dec := newDecoder(data)
-	defer release(dec)
-	for {
-		token, err := dec.ReadToken()
-		if err != nil {
-			return "", false
-		}
-		switch token.Kind() {
-		case '{':
-			open = append(open, dec.InputOffset())
-		case '}':
-			open = open[:len(open)-1]
-		case '"':
-			if kind, length := dec.StackIndex(dec.StackDepth()); kind == '{' && length%2 == 1 {
-				name := key{open[len(open)-1], Fold(token.String())}
-				if seen[name] {
-					return dotted(dec.StackPointer()), true
-				}
-				seen[name] = true
+	return dotted(r.Pointer()), true
+}
+
+// stopAtTwin reads a value, unless it meets such a key.
+func stopAtTwin(r *Reader) bool {
+	kind, seen := Kind(r.Token()), map[string]bool{}
+	for (kind == Object || kind == Array) && r.More() {
+		if kind == Object {
+			name := Fold(r.Name())
+			if seen[name] {
+				return true
 			}
+			seen[name] = true
+		}
+		if stopAtTwin(r) {
+			return true
 		}
 	}
+	return false
 }

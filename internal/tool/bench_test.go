@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/executor"
 )
 
 const refundArgs = `{"charge":"ch_123456","cents":4200}`
@@ -44,5 +45,18 @@ func BenchmarkSendOnANewConnection(b *testing.B) {
 		if out := runner.Send(b.Context(), call(refundArgs)); out.Verdict != action.SendSucceeded {
 			b.Fatal(out.Detail)
 		}
+	}
+}
+
+// BenchmarkMask does the masking of one lifecycle, apart from that of Describe.
+func BenchmarkMask(b *testing.B) {
+	runner, refund := refundTool(b), call(refundArgs)
+	for b.Loop() {
+		if err := runner.CheckKey(refund); err != nil {
+			b.Fatal(err)
+		}
+		runner.MaskWords(refund, "Charged twice")
+		out := runner.Interpret(refund, executor.Outcome{Verdict: action.SendSucceeded, Output: []byte(`{"ok":true}`)})
+		MaskOutput(refund, string(out.Output))
 	}
 }

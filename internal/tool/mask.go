@@ -57,6 +57,9 @@ func shownArgs(masked, args []byte) []byte {
 // One that the arguments also show in the clear is left out: it may be the name of what the call changes.
 func credentialsOf(call executor.Call) []string {
 	shown, values := redact.CredentialsInJSON(call.Args)
+	if shown == nil {
+		return nil
+	}
 	slices.Sort(values)
 	values = slices.Compact(values)
 	return slices.DeleteFunc(values, redact.Searcher(shown, len(values)))

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/yesonce/yesonce/internal/exactjson"
-	"github.com/yesonce/yesonce/internal/executor"
 	"github.com/yesonce/yesonce/internal/text/lazy"
 	"github.com/yesonce/yesonce/internal/text/visible"
 	"github.com/yesonce/yesonce/internal/tool/placeholder"
@@ -23,20 +23,22 @@ const (
 	maxNameLength    = 40
 )
 
-func (t *Tool) summarize(call executor.Call) (line string, cut bool, err error) {
+func (t *Tool) summarize(scope *placeholder.Scope) (line string, cut bool, err error) {
 	// Without the sender's layout and needless escapes, which could disguise a word. Numbers keep their spelling.
-	args := jsontext.Value(slices.Clone(call.Args))
-	if err := args.Format(); err != nil {
-		return "", false, err
+	args := scope.Args
+	if bytes.ContainsAny(args, " \t\r\n\\") {
+		if args, err = jsontext.AppendFormat(nil, args); err != nil {
+			return "", false, err
+		}
 	}
 	template := t.summary
 	if t.targetedSummary != nil {
-		if target, err := t.targetOf(call); err == nil && target != "" {
+		if target, err := t.targetOf(scope); err == nil && target != "" {
 			template = t.targetedSummary
 		}
 	}
 	if template != nil {
-		line, cut, err = fillSummary(template, &placeholder.Scope{Args: args, ActionID: call.ActionID, Key: call.Key})
+		line, cut, err = fillSummary(template, scope.With(args))
 		if err != nil || line != "" {
 			return line, cut, err
 		}
@@ -52,16 +54,15 @@ func (t *Tool) summarize(call executor.Call) (line string, cut bool, err error) 
 
 // fillSummary shortens the longest values, so that the words and the values after them still show.
 func fillSummary(template *placeholder.Template, scope *placeholder.Scope) (line string, cut bool, err error) {
-	var values []string
-	words, err := template.Escaped(scope, func(value string) string {
-		values = append(values, head(value))
-		return ""
-	})
-	if err != nil {
-		return "", false, err
+	if line, err = template.Escaped(scope, head); utf8.RuneCountInString(line) > maxSummaryLength {
+		var values []string
+		words, _ := template.Escaped(scope, func(value string) string { // It has just been filled.
+			values = append(values, head(value))
+			return ""
+		})
+		share := fairShare(values, maxSummaryLength-utf8.RuneCountInString(words))
+		line, err = template.Escaped(scope, func(value string) string { return shorten(head(value), share, &cut) })
 	}
-	share := fairShare(values, maxSummaryLength-utf8.RuneCountInString(words))
-	line, err = template.Escaped(scope, func(value string) string { return shorten(head(value), share, &cut) })
 	return shorten(strings.TrimSpace(visible.Line(line)), 2*maxSummaryLength, &cut), cut, err
 }
 

@@ -7,10 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/yesonce/yesonce/internal/exactjson"
-	"github.com/yesonce/yesonce/internal/executor"
 	"github.com/yesonce/yesonce/internal/text/visible"
 	"github.com/yesonce/yesonce/internal/tool/placeholder"
 )
@@ -32,15 +29,15 @@ func NormalTarget(target string) string {
 	return visible.Line(strings.ToValidUTF8(target[:MaxTargetBytes-len(suffix)-margin], "") + suffix)
 }
 
-func (t *Tool) targetOf(call executor.Call) (string, error) {
-	template, args := t.target, call.Args
+func (t *Tool) targetOf(scope *placeholder.Scope) (string, error) {
+	template, args := t.target, scope.Args
 	if template == nil {
 		if template = t.profileTarget(args); template == nil {
 			return "", nil
 		}
 		args = t.profile.CleanPaths(args)
 	}
-	target, err := template.Text(&placeholder.Scope{Args: plainIntegers(args), ActionID: call.ActionID, Key: call.Key})
+	target, err := template.Text(scope.With(plainIntegers(args)))
 	return NormalTarget(target), err
 }
 
@@ -48,21 +45,19 @@ func (t *Tool) targetOf(call executor.Call) (string, error) {
 func plainIntegers(args []byte) []byte {
 	var out []byte
 	copied := 0
-	for tokens := jsontext.NewDecoder(bytes.NewBuffer(args)); ; {
-		token, err := tokens.ReadToken()
-		if err != nil {
-			return append(out, args[copied:]...)
-		}
-		if token.Kind() != '0' {
+	tokens := exactjson.NewReader(args)
+	defer tokens.Close()
+	for token := tokens.Token(); token != nil; token = tokens.Token() {
+		if exactjson.Kind(token) != exactjson.Number || !bytes.ContainsAny(token, ".eE-") {
 			continue
 		}
-		spelling, end := token.String(), int(tokens.InputOffset())
-		if !strings.ContainsAny(spelling, ".eE-") {
-			continue // plain already
-		}
-		if number, ok := exactjson.Int64([]byte(spelling)); ok {
-			out = strconv.AppendInt(append(out, args[copied:end-len(spelling)]...), number, 10)
-			copied = end
+		if number, ok := exactjson.Int64(token); ok {
+			out = strconv.AppendInt(append(out, args[copied:tokens.Offset()-len(token)]...), number, 10)
+			copied = tokens.Offset()
 		}
 	}
+	if out == nil {
+		return args
+	}
+	return append(out, args[copied:]...)
 }

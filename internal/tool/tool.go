@@ -103,7 +103,8 @@ func (t *Tool) Describe(call executor.Call) (Description, error) {
 // describeMasked renders from masked arguments. Masking their values in the rendered text instead would let an agent
 // hide any part of it, by making that part its password.
 func (t *Tool) describeMasked(call executor.Call, plan string) (d Description, err error) {
-	if d.Target, err = t.targetOf(call); err != nil {
+	scope := executor.PlanScope(call)
+	if d.Target, err = t.targetOf(scope); err != nil {
 		return d, err
 	}
 	if d.TargetFromProfile = t.target == nil && d.Target != ""; d.TargetFromProfile {
@@ -112,21 +113,23 @@ func (t *Tool) describeMasked(call executor.Call, plan string) (d Description, e
 	hidden := t.hidden(call)
 	if d.MaskedArgs = shownArgs(hidden.Masked(call.Args), call.Args); d.MaskedArgs == nil {
 		d.Plan = redact.Credentials(plan)
-		d.Summary, d.SummaryCut, err = t.summarize(call)
+		d.Summary, d.SummaryCut, err = t.summarize(scope)
 		return d, err
 	}
 	d.WriteOnly = append([]string{}, hidden...)
-	render := func(from func(executor.Call) (string, error)) (string, error) {
-		shown := call
-		shown.Args = d.MaskedArgs
-		text, err := from(shown)
+	render := func(from func(*placeholder.Scope) (string, error)) (string, error) {
+		text, err := from(scope.With(d.MaskedArgs))
 		if leaves := hidden.MaskedLeaves(call.Args); err != nil && leaves != nil {
-			shown.Args = shownArgs(leaves, call.Args)
-			return from(shown)
+			return from(scope.With(shownArgs(leaves, call.Args)))
 		}
 		return text, err
 	}
-	if masked, err := render(t.plan); err == nil {
+	planOf := func(shown *placeholder.Scope) (string, error) {
+		masked := call
+		masked.Args = shown.Args
+		return t.plan(masked)
+	}
+	if masked, err := render(planOf); err == nil {
 		d.Plan = redact.Credentials(strings.ReplaceAll(masked, url.QueryEscape(schema.Mask), schema.Mask))
 	} else if len(hidden) == 0 {
 		d.Plan = MaskOutput(call, plan)
@@ -136,7 +139,7 @@ func (t *Tool) describeMasked(call executor.Call, plan string) (d Description, e
 	if masked, err := render(t.targetOf); err != nil || masked != d.Target {
 		d.MaskedTarget = cmp.Or(masked, schema.Mask)
 	}
-	d.Summary, err = render(func(shown executor.Call) (line string, err error) {
+	d.Summary, err = render(func(shown *placeholder.Scope) (line string, err error) {
 		line, d.SummaryCut, err = t.summarize(shown)
 		return line, err
 	})

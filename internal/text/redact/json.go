@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -10,11 +9,14 @@ import (
 	"github.com/yesonce/yesonce/internal/exactjson"
 )
 
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
 // CredentialsInJSON is Credentials for the values of a JSON document, whose other bytes it keeps.
 // It also returns what it masked. With nothing to mask, masked is nil.
 func CredentialsInJSON(document []byte) (masked []byte, values []string) {
-	r := jsonReader{tokens: jsontext.NewDecoder(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
-	_, _ = r.read(label{}) // What was found before a fault is still masked.
+	r := jsonReader{tokens: exactjson.NewReader(document, lenient...)}
+	r.read(label{})
+	_ = r.tokens.Close() // What was found before a fault is still masked.
 	found := r.credentials()
 	if len(found) == 0 {
 		return nil, nil
@@ -37,74 +39,58 @@ func CredentialsInJSON(document []byte) (masked []byte, values []string) {
 
 type jsonReader struct {
 	finder
-	tokens *jsontext.Decoder
+	tokens *exactjson.Reader
 }
 
 // read reads one value under a label, and returns it if it is a string.
-func (r *jsonReader) read(l label) (string, error) {
-	switch r.tokens.PeekKind() {
-	case '{':
-		return "", r.object()
-	case '[':
-		return "", r.array(l)
+func (r *jsonReader) read(l label) string {
+	token := r.tokens.Token()
+	switch kind := exactjson.Kind(token); {
+	case kind == exactjson.Object:
+		r.object()
+	case kind == exactjson.Array:
+		r.array(l)
+	case kind == exactjson.String, kind == exactjson.Number && l.certainty == certain:
+		end := r.tokens.Offset()
+		r.source = source{exactjson.Text(token), span{end - len(token), end}}
+		r.scanUnder(l)
+		return r.text
 	}
-	raw, err := r.tokens.ReadValue()
-	kind := raw.Kind()
-	if err != nil || kind != '"' && (kind != '0' || l.certainty != certain) {
-		return "", err
-	}
-	end := int(r.tokens.InputOffset())
-	text := exactjson.Text(raw)
-	r.source = source{text, span{end - len(raw), end}}
-	if l.certainty != ordinary {
-		start := r.afterScheme(0, &l)
-		if r.addValue(start, max(start, len(strings.TrimRight(text, "\r\n"))), l, l.name != "") {
-			return text, nil
-		}
-	}
-	r.scan(text)
-	return text, nil
+	return ""
 }
 
-func (r *jsonReader) object() error {
-	var named string // in {"name": "DB_PASSWORD", "value": "…"}
-	return r.each('}', func() error {
-		token, err := r.tokens.ReadToken()
-		if err != nil {
-			return err
+// scanUnder masks the whole text if its label allows, and otherwise looks inside it.
+func (r *jsonReader) scanUnder(l label) {
+	if l.certainty != ordinary {
+		start := r.afterScheme(0, &l)
+		if r.addValue(start, max(start, len(strings.TrimRight(r.text, "\r\n"))), l, l.name != "") {
+			return
 		}
-		name := token.String()
+	}
+	r.scan(r.text)
+}
+
+func (r *jsonReader) object() {
+	var named string // in {"name": "DB_PASSWORD", "value": "…"}
+	for r.tokens.More() {
+		name := r.tokens.Name()
 		if named != "" && strings.EqualFold(name, "value") {
 			name = named
 		}
 		r.command = command{}
-		text, err := r.read(label{certainty: certaintyOf(name), name: name})
+		text := r.read(label{certainty: certaintyOf(name), name: name})
 		if strings.EqualFold(name, "name") || strings.EqualFold(name, "key") {
 			named = text
 		}
-		return err
-	})
+	}
 }
 
 // array reads its strings as the words of one command.
-func (r *jsonReader) array(l label) error {
-	next := l
-	return r.each(']', func() error {
-		text, err := r.read(next)
+func (r *jsonReader) array(l label) {
+	for next := l; r.tokens.More(); {
+		text := r.read(next)
 		if next = r.command.flagLabel(text); next.certainty == ordinary || skip(text, 0, isWordByte) < len(text) {
 			next = l
 		}
-		return err
-	})
-}
-
-func (r *jsonReader) each(closer jsontext.Kind, item func() error) error {
-	_, err := r.tokens.ReadToken()
-	for err == nil && r.tokens.PeekKind() != closer {
-		err = item()
 	}
-	if err == nil {
-		_, err = r.tokens.ReadToken()
-	}
-	return err
 }

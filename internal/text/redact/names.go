@@ -49,7 +49,7 @@ func certaintyOf(name string) certainty {
 	}
 	for _, group := range nameEndings {
 		for _, ending := range group.endings {
-			if len(folded) >= len(ending) && string(folded[len(folded)-len(ending):]) == ending {
+			if at := len(folded) - len(ending); at >= 0 && folded[at] == ending[0] && string(folded[at:]) == ending {
 				if group.certainty == unlessAName && isUpperCase(name) {
 					return unlessShort
 				}

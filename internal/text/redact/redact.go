@@ -31,7 +31,7 @@ const (
 	escapeDepth = 2
 )
 
-// Masker hides a set of values. It is safe for concurrent use, and a nil one hides nothing.
+// Masker hides a set of values. It is safe for concurrent use.
 type Masker struct {
 	values []string
 	forms  [][]byte // the spellings of the values that are long enough to look for
@@ -40,7 +40,7 @@ type Masker struct {
 
 // New returns a Masker for these secrets, and for the credentials inside them, such as the password of a URL.
 func New(values ...string) *Masker {
-	m := &Masker{values: slices.Compact(slices.Sorted(slices.Values(values)))}
+	m := &Masker{values: distinct(values)}
 	for _, value := range m.values {
 		if len(value) >= MinBytes {
 			m.learn(value)
@@ -52,6 +52,9 @@ func New(values ...string) *Masker {
 
 // With returns a Masker that also hides these passwords, however short.
 func (m *Masker) With(passwords ...string) *Masker {
+	if len(passwords) == 0 {
+		return m
+	}
 	more := &Masker{values: m.values, forms: slices.Clip(m.forms), words: slices.Clone(m.words)}
 	more.learn(passwords...)
 	for _, password := range passwords {
@@ -61,7 +64,7 @@ func (m *Masker) With(passwords ...string) *Masker {
 }
 
 func (m *Masker) learn(values ...string) {
-	for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
+	for _, value := range distinct(values) {
 		switch {
 		case len(value) >= MinPasswordBytes:
 			for _, form := range spellings(value) {
@@ -95,15 +98,21 @@ func spellings(value string) []string {
 			}
 		}
 	}
-	slices.Sort(forms)
-	return slices.Compact(forms)
+	return distinct(forms)
+}
+
+// distinct returns a sorted copy without repeats.
+func distinct(values []string) []string {
+	values = slices.Clone(values)
+	slices.Sort(values)
+	return slices.Compact(values)
 }
 
 // Bytes masks the values in an output: plain, in base64, or behind JSON, URL or HTML escapes.
 // cuts are the offsets at which bytes were left out; a value that a cut has split is masked on both sides of it.
 // The output itself is not changed.
 func (m *Masker) Bytes(output []byte, cuts ...int) []byte {
-	if m == nil || len(m.forms)+len(m.words) == 0 {
+	if m.hidesNothing() {
 		return output
 	}
 	spans := search(output, newMatcher(m.forms, m.words), escapeDepth)
@@ -116,13 +125,17 @@ func (m *Masker) Bytes(output []byte, cuts ...int) []byte {
 }
 
 // String is Bytes for text that was not cut.
-func (m *Masker) String(output string) string { return string(m.Bytes([]byte(output))) }
+func (m *Masker) String(output string) string {
+	if m.hidesNothing() {
+		return output
+	}
+	return string(m.Bytes([]byte(output)))
+}
+
+func (m *Masker) hidesNothing() bool { return len(m.forms)+len(m.words) == 0 }
 
 // Strict masks values of any length. It is for error messages, where a chance match costs little.
 func (m *Masker) Strict(message string) string {
-	if m == nil {
-		return message
-	}
 	forms := slices.Clone(m.forms)
 	for _, value := range m.values {
 		if value != "" && len(value) < MinBytes {

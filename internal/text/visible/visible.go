@@ -17,12 +17,16 @@ type Segment struct {
 }
 
 // Line returns s as one line, with hidden characters and invalid bytes as escapes. Applying it twice changes nothing.
-func Line(s string) string { return join(Segments(s, false)) }
+func Line(s string) string { return escaped(s, false) }
 
 // Block is Line for text of several lines: it keeps line feeds and tabs.
-func Block(s string) string { return join(Segments(s, true)) }
+func Block(s string) string { return escaped(s, true) }
 
-func join(segments []Segment) string {
+func escaped(s string, keepLines bool) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
+	segments := Segments(s, keepLines)
 	if len(segments) == 1 {
 		return segments[0].Text
 	}

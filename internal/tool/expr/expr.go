@@ -103,8 +103,7 @@ func (p *Program) String() string { return p.source }
 
 // Bool evaluates a condition. With an error it is always false.
 func (p *Program) Bool(vars Vars) (bool, error) {
-	reader := &reader{wide: p.wide}
-	value, err := p.eval(reader, vars)
+	value, err := p.eval(&reader{vars: vars, wide: p.wide})
 	if err != nil {
 		return false, err
 	}
@@ -117,8 +116,8 @@ func (p *Program) Bool(vars Vars) (bool, error) {
 
 // JSON evaluates an expression and returns its value as JSON, with sorted keys: equal values give equal bytes.
 func (p *Program) JSON(vars Vars) ([]byte, error) {
-	reader := &reader{wide: p.wide}
-	value, err := p.eval(reader, vars)
+	reader := &reader{vars: vars, wide: p.wide}
+	value, err := p.eval(reader)
 	if err != nil {
 		return nil, err
 	}
@@ -129,34 +128,16 @@ func (p *Program) JSON(vars Vars) ([]byte, error) {
 	return out, err
 }
 
-func (p *Program) eval(reader *reader, vars Vars) (ref.Val, error) {
-	var value ref.Val
-	var err error
+func (p *Program) eval(reader *reader) (value ref.Val, err error) {
 	if p.loops {
 		ctx, cancel := context.WithTimeout(context.Background(), maxTime)
 		defer cancel()
-		value, _, err = p.program.ContextEval(ctx, &scope{reader, vars})
+		value, _, err = p.program.ContextEval(ctx, reader)
 	} else {
-		value, _, err = p.program.Eval(&scope{reader, vars})
+		value, _, err = p.program.Eval(reader)
 	}
 	if reader.err != nil {
 		return nil, reader.err
 	}
 	return value, err
 }
-
-// scope converts a variable only if the expression reads it.
-type scope struct {
-	reader *reader
-	vars   Vars
-}
-
-func (s *scope) ResolveName(name string) (any, bool) {
-	value, declared := s.vars[name]
-	if !declared {
-		return nil, false
-	}
-	return s.reader.NativeToValue(value), true
-}
-
-func (*scope) Parent() cel.Activation { return nil }

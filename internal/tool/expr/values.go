@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
@@ -21,29 +22,44 @@ import (
 var ErrInexact = errors.New("the expression reads a number that CEL would round")
 
 // Document is JSON that is decoded when an expression first reads it, and only once.
-type Document struct{ decode func() (any, error) }
+type Document struct {
+	text  []byte
+	once  sync.Once
+	value any
+	err   error
+}
 
 // JSON makes a variable's value, or part of one, from JSON text. An expression that reads invalid JSON fails.
-func JSON(data []byte) *Document {
-	return &Document{decode: sync.OnceValues(func() (any, error) { return exactjson.Decode(data) })}
-}
+func JSON(data []byte) *Document { return &Document{text: data} }
 
 // reader converts values as one evaluation reaches them, and remembers a number that it could not convert.
 // An error value alone would not do: CEL drops errors in || and in comparisons of lists and maps.
 type reader struct {
+	vars Vars
 	err  error
 	wide wideNumbers
 }
+
+// ResolveName implements cel.Activation.
+func (r *reader) ResolveName(name string) (any, bool) {
+	value, declared := r.vars[name]
+	if !declared {
+		return nil, false
+	}
+	return r.NativeToValue(value), true
+}
+
+// Parent implements cel.Activation.
+func (*reader) Parent() cel.Activation { return nil }
 
 // NativeToValue implements types.Adapter.
 func (r *reader) NativeToValue(value any) ref.Val {
 	switch value := value.(type) {
 	case *Document:
-		decoded, err := value.decode()
-		if err != nil {
-			return types.WrapErr(err)
+		if value.once.Do(func() { value.value, value.err = exactjson.Decode(value.text) }); value.err != nil {
+			return types.WrapErr(value.err)
 		}
-		return r.NativeToValue(decoded)
+		return r.NativeToValue(value.value)
 	case json.Number:
 		number := r.number(value)
 		if r.wide.note(number); r.wide.mayRound() {

@@ -1,6 +1,7 @@
 package placeholder
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -15,7 +16,15 @@ type Scope struct {
 	// Resolve gives a variable's value. If it is nil, variables appear by name, as a plan shows them.
 	Resolve func(name string) (string, error)
 
-	children map[string]map[string][]byte // by path, so that large arguments are split only once
+	children map[string][]exactjson.Member // by path, so that large arguments are split only once
+}
+
+// With returns a scope for other arguments. For the same ones it is s, which may have split them already.
+func (s *Scope) With(args []byte) *Scope {
+	if bytes.Equal(args, s.Args) {
+		return s
+	}
+	return &Scope{Args: args, ActionID: s.ActionID, Key: s.Key, Resolve: s.Resolve}
 }
 
 // ArgError says that an action's own values cannot fill a template. It never quotes a value.
@@ -49,7 +58,7 @@ func (s *Scope) value(h *placeholder) ([]byte, error) {
 	}
 	value := s.Args
 	for i, name := range h.path {
-		value = s.childrenAt(h.path[:i], value)[name]
+		value = s.child(h.path[:i], value, name)
 	}
 	switch {
 	case value != nil && exactjson.Kind(value) != exactjson.Null:
@@ -60,15 +69,21 @@ func (s *Scope) value(h *placeholder) ([]byte, error) {
 	return nil, h.refuse("is missing or null, and this tool needs a value for it")
 }
 
-func (s *Scope) childrenAt(path []string, value []byte) map[string][]byte {
+// child is nil if the value at path has none of this name.
+func (s *Scope) child(path []string, value []byte, name string) []byte {
 	place := strings.Join(path, ".")
 	if s.children == nil {
-		s.children = map[string]map[string][]byte{}
+		s.children = map[string][]exactjson.Member{}
 	}
 	if s.children[place] == nil {
-		s.children[place] = exactjson.ByName(value)
+		s.children[place] = exactjson.Children(value)
 	}
-	return s.children[place]
+	for _, child := range s.children[place] {
+		if child.Name == name {
+			return child.Value
+		}
+	}
+	return nil
 }
 
 // text is a value as it reads inside longer text: a string's contents, and anything else as JSON.
@@ -94,6 +109,7 @@ func (s *Scope) drops(t *Template) bool {
 // render joins the parts. fit escapes or refuses each placeholder's text.
 func (t *Template) render(s *Scope, fit func(h *placeholder, text string) (string, error)) (string, error) {
 	var out strings.Builder
+	out.Grow(len(t.source))
 	for _, p := range t.parts {
 		text, err := s.partText(p)
 		if err == nil && p.placeholder != nil && fit != nil {

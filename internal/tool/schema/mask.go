@@ -29,18 +29,6 @@ func (s *Schema) Masked(args []byte) []byte { return s.WriteOnly(args).Masked(ar
 // HiddenValues returns the strings and numbers within the writeOnly values, as text.
 func (s *Schema) HiddenValues(args []byte) []string { return s.WriteOnly(args).Values(args) }
 
-func mapLeaves(value []byte, change func(leaf []byte) []byte) []byte {
-	kind := exactjson.Kind(value)
-	if kind != exactjson.Object && kind != exactjson.Array {
-		return change(value)
-	}
-	children := exactjson.Children(value)
-	for i, child := range children {
-		children[i].Value = mapLeaves(child.Value, change)
-	}
-	return exactjson.Join(kind, children)
-}
-
 // Unmask gives back its original value to each masked one that an edit left as it was shown.
 // Where it cannot tell which original is meant, it leaves the mask.
 func Unmask(original, shown, edited []byte) []byte {

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
@@ -140,6 +142,8 @@ func field(path []string) string {
 	}
 	return name.String()
 }
+
+func fieldAt(pointer jsontext.Pointer) string { return field(slices.Collect(pointer.Tokens())) }
 
 func asIndex(step string) (int, bool) {
 	index, err := strconv.Atoi(step)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
@@ -36,14 +35,9 @@ func (s *Schema) Validate(args []byte) error {
 	if len(found.hidden.Values(args)) > MaxHiddenValues {
 		return fmt.Errorf("args holds more than %d writeOnly values; split it into several actions", MaxHiddenValues)
 	}
-	found.hidden.replace(args, func(pointer string, value []byte) []byte {
-		if err == nil && exactjson.Text(value) == Mask {
-			err = fmt.Errorf("%s is %q, which only stands for a hidden value; give the value itself", field(slices.Collect(jsontext.Pointer(pointer).Tokens())), Mask)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
+	hidden, _ := found.hidden.find(args) // The walk has read them.
+	if i := slices.IndexFunc(hidden, located.isMask); i >= 0 {
+		return fmt.Errorf("%s is %q, which only stands for a hidden value; give the value itself", fieldAt(hidden[i].at), Mask)
 	}
 	value, err := exactjson.Decode(args)
 	if err != nil {
