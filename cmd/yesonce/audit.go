@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"os"
 
@@ -11,8 +12,6 @@ import (
 	"github.com/yesonce/yesonce/internal/store"
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
-
-func init() { register(newAuditCommand) }
 
 func newAuditCommand() *cobra.Command {
 	return commandGroup(&cobra.Command{
@@ -31,12 +30,12 @@ func (f *databaseFlags) keyring() (audit.Keyring, error) {
 	return audit.NewKeyring(f.dataDir, os.Getenv)
 }
 
-func withAuditLog(cmd *cobra.Command, database *databaseFlags, use func(*audit.Log, *store.Store) error) error {
+func withAuditLog(database *databaseFlags, use func(*audit.Log) error) error {
 	keys, err := database.keyring()
 	if err != nil {
 		return err
 	}
-	return database.withStore(cmd.Context(), func(st *store.Store) error { return use(audit.New(st, keys), st) })
+	return database.withStore(func(st *store.Store) error { return use(audit.New(st, keys)) })
 }
 
 func newAuditKeyCommand() *cobra.Command {
@@ -70,12 +69,12 @@ func publicAuditKey(cmd *cobra.Command, database *databaseFlags) (public string,
 		return key.Public, nil
 	}
 	// A new key would be the wrong one for a log that is signed already.
-	err = withAuditLog(cmd, database, func(_ *audit.Log, st *store.Store) error {
+	err = database.withStore(func(st *store.Store) error {
 		head, _, err := st.AuditHead(cmd.Context())
-		if public = head.PublicKey; err != nil {
+		if err != nil {
 			return err
 		}
-		if public != "" {
+		if public = head.PublicKey; public != "" {
 			cmd.PrintErrf("yesonce: there is no key in %s or %s, so this one is only the database's word\n", audit.KeyVariable, database.dataDir)
 			return nil
 		}
@@ -101,7 +100,7 @@ func newAuditExportCommand() *cobra.Command {
 		if isTerminal(out) {
 			out = &escapedLines{to: out}
 		}
-		return withAuditLog(cmd, database, func(log *audit.Log, _ *store.Store) error { return log.Export(cmd.Context(), out) })
+		return withAuditLog(database, func(log *audit.Log) error { return log.Export(cmd.Context(), out) })
 	}
 	return cmd
 }
@@ -129,12 +128,7 @@ func newAuditRotateCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	lost := cmd.Flags().Bool("lost", false, "go on without the old key; those who verify then need the new one")
-	database := addDatabaseFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return withAuditLog(cmd, database, func(log *audit.Log, _ *store.Store) error {
-			public, err := log.Rotate(cmd.Context(), *lost)
-			return printLine(cmd, public, err)
-		})
-	}
-	return cmd
+	return onDatabase(cmd, withAuditLog, func(ctx context.Context, log *audit.Log, _ []string) (string, error) {
+		return log.Rotate(ctx, *lost)
+	})
 }

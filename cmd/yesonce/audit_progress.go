@@ -34,12 +34,7 @@ func (b *progressBar) show(done, total int64) {
 	}
 }
 
-// counting returns a writer that moves the bar by each byte of total.
-func (b *progressBar) counting(total int64) io.Writer {
-	b.total = total
-	return b
-}
-
+// Write moves the bar by each byte of total.
 func (b *progressBar) Write(p []byte) (int, error) {
 	b.done += int64(len(p))
 	b.show(b.done, b.total)

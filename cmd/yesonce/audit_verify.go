@@ -1,18 +1,17 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/yesonce/yesonce/internal/audit"
-	"github.com/yesonce/yesonce/internal/store"
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
 
@@ -58,18 +57,17 @@ func (v *verification) run(args []string) error {
 	}
 	report, err := verify()
 	v.bar.clear()
+	var trust []string
+	if err == nil {
+		trust, err = v.describeTrust(report, subject)
+	}
 	if err != nil {
 		return errors.New(visible.Line(err.Error()))
 	}
-	trust, err := v.describeTrust(report, subject)
-	if err != nil {
-		return errors.New(visible.Line(err.Error()))
+	for _, line := range append(describeReport(report, len(args) == 0), trust...) {
+		err = printLine(v.cmd, visible.Line(line), err)
 	}
-	lines := append(describeReport(report, len(args) == 0), trust...)
-	for i, line := range lines {
-		lines[i] = visible.Line(line)
-	}
-	return printLine(v.cmd, strings.Join(lines, "\n"), nil)
+	return err
 }
 
 func (v *verification) readTrust() error {
@@ -78,7 +76,7 @@ func (v *verification) readTrust() error {
 		if err != nil {
 			text = []byte(given)
 		}
-		keys, err := audit.ReadKeys(strings.NewReader(string(text)))
+		keys, err := audit.ReadKeys(bytes.NewReader(text))
 		if err != nil {
 			return fmt.Errorf("--key: %w", err)
 		}
@@ -112,7 +110,7 @@ func (v *verification) verifyFile(path string) (audit.Report, error) {
 		defer file.Close()
 		name, from = path, file
 		if info, err := file.Stat(); err == nil {
-			from = io.TeeReader(file, v.bar.counting(info.Size()))
+			v.bar.total, from = info.Size(), io.TeeReader(file, v.bar)
 		}
 	}
 	report, err := audit.Verify(from, v.trust)
@@ -128,7 +126,7 @@ func (v *verification) verifyDatabase() (report audit.Report, err error) {
 	if v.local != nil {
 		trust.Keys = []string{v.local.Public}
 	}
-	err = withAuditLog(v.cmd, v.database, func(log *audit.Log, _ *store.Store) (err error) {
+	err = withAuditLog(v.database, func(log *audit.Log) (err error) {
 		if report, err = log.VerifyDatabase(v.cmd.Context(), trust, v.bar.show); err != nil {
 			return fmt.Errorf("the database does not verify: %w", err)
 		}

@@ -17,8 +17,6 @@ import (
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
 
-func init() { register(newChangesetCommand) }
-
 func newChangesetCommand() *cobra.Command {
 	var given api.ChangesetSubmission
 	var wait time.Duration
@@ -122,14 +120,11 @@ func (s *session) printChangeset(c *api.Changeset, err error) error {
 	if err != nil {
 		return err
 	}
-	if s.json {
-		return s.printJSON(c)
-	}
 	rows := make([][]string, len(c.Steps))
 	for i, step := range c.Steps {
 		rows[i] = []string{fmt.Sprintf("%3d", i+1), step.ID, string(step.State), markedSummary(&step)}
 	}
-	return s.print(changesetHeadline(c) + table(rows) + visible.Line(c.Next) + "\n" + visible.Line(c.URL) + "\n")
+	return s.answer(c, changesetHeadline(c)+table(rows)+visible.Line(c.Next)+"\n"+visible.Line(c.URL)+"\n")
 }
 
 func changesetHeadline(c *api.Changeset) string {
@@ -156,10 +151,7 @@ func changesetDetail(c *api.Changeset) string {
 		if step.DependsOn > 0 {
 			page.line("Depends on", fmt.Sprintf("step %d, which changes what this preview shows", step.DependsOn))
 		}
-		page.block("Arguments", string(exactjson.Indent(step.Args)))
-		page.preview(step.Preview)
-		page.block("Plan", step.Plan)
-		page.result(step.Result)
+		page.content(&step)
 	}
 	return page.String()
 }
@@ -169,32 +161,8 @@ func (s *session) showChangeset(id string, wait time.Duration, output bool) erro
 		return errors.New("a changeset has no output of its own; give --output the id of one of its steps")
 	}
 	c, err := s.WaitChangeset(s.ctx, id, wait)
-	switch {
-	case err != nil:
-		return err
-	case s.json:
-		return s.printJSON(c)
-	}
-	return s.print(changesetDetail(c) + "\n" + visible.Line(c.Next) + "\n")
-}
-
-// reading is an action or a changeset, as it is shown to someone who decides on it.
-type reading struct {
-	detail, digest string
-	revision       int
-}
-
-func (s *session) read(id string) (reading, error) {
-	if !api.IsChangesetID(id) {
-		a, err := s.Get(s.ctx, id)
-		if err != nil {
-			return reading{}, err
-		}
-		return reading{actionDetail(a), a.Digest, a.Revision}, nil
-	}
-	c, err := s.GetChangeset(s.ctx, id)
 	if err != nil {
-		return reading{}, err
+		return err
 	}
-	return reading{changesetDetail(c), c.Digest, c.Revision}, nil
+	return s.answer(c, changesetDetail(c)+"\n"+visible.Line(c.Next)+"\n")
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/yesonce/yesonce/api"
 	"github.com/yesonce/yesonce/internal/caller"
+	"github.com/yesonce/yesonce/internal/caller/setup"
 )
 
 const (
@@ -44,6 +45,18 @@ func (f *clientFlags) resolve() error {
 	}
 	return nil
 }
+
+// useSaved fills in what flags and variables left open, and reports whether there is a token then.
+// The saved token goes only to the gate that it was saved for.
+func (f *clientFlags) useSaved(saved setup.Access) bool {
+	f.url, f.token = cmp.Or(f.url, os.Getenv("YESONCE_URL"), saved.URL), cmp.Or(f.token, os.Getenv("YESONCE_TOKEN"))
+	if f.token == "" && sameURL(f.url, saved.URL) {
+		f.token = saved.Token
+	}
+	return f.token != ""
+}
+
+func sameURL(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
 
 func (f *clientFlags) client() (*api.Client, error) {
 	err := f.resolve()

@@ -17,8 +17,6 @@ import (
 	"github.com/yesonce/yesonce/internal/tool"
 )
 
-func init() { register(newConfigCommand) }
-
 func newConfigCommand() *cobra.Command {
 	var path string
 	check := &cobra.Command{

@@ -25,19 +25,34 @@ type databaseFlags struct {
 	configPath, databaseURL, dataDir string
 	demo                             bool
 
+	cmd         *cobra.Command
 	file        *config.File
 	recordedURL string
 	private     bool // the database that was opened lives in the data directory
 }
 
 func addDatabaseFlags(cmd *cobra.Command) *databaseFlags {
-	f := new(databaseFlags)
+	f := &databaseFlags{cmd: cmd}
 	flags := cmd.Flags()
 	flags.StringVar(&f.configPath, "config", "", "the configuration file (default $YESONCE_CONFIG, or "+config.DefaultName+" if there is one)")
 	flags.StringVar(&f.databaseURL, "database-url", "", "your own Postgres (default $YESONCE_DATABASE_URL, or a private one in the data directory)")
 	flags.StringVar(&f.dataDir, "data-dir", "", "where the gate keeps its files (default $YESONCE_DATA_DIR, or ~/.local/share/yesonce)")
 	flags.BoolVar(&f.demo, "demo", false, "use the demo's data directory")
 	return f
+}
+
+// onDatabase gives cmd the database flags, runs it with what open makes of the database, and prints its answer.
+func onDatabase[T any](
+	cmd *cobra.Command, open func(*databaseFlags, func(T) error) error, run func(ctx context.Context, opened T, args []string) (string, error),
+) *cobra.Command {
+	database := addDatabaseFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return open(database, func(opened T) error {
+			answer, err := run(cmd.Context(), opened, args)
+			return printLine(cmd, answer, err)
+		})
+	}
+	return cmd
 }
 
 // resolve reads the file, and fills in what the flags left open.
@@ -105,7 +120,8 @@ func (f *databaseFlags) ownDatabase(ctx context.Context) (string, error) {
 }
 
 // withStore opens the database for a short command. It works whether or not serve is running.
-func (f *databaseFlags) withStore(ctx context.Context, use func(*store.Store) error) error {
+func (f *databaseFlags) withStore(use func(*store.Store) error) error {
+	ctx := f.cmd.Context()
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	st, closeDatabase, err := f.openWith(ctx, postgres.Open, log, slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	if err != nil {
@@ -120,9 +136,9 @@ func (f *databaseFlags) withStore(ctx context.Context, use func(*store.Store) er
 }
 
 // withUsedStore is withStore for a command whose success on the wrong, empty database would pass for success on the real one.
-func (f *databaseFlags) withUsedStore(ctx context.Context, use func(*store.Store) error) error {
-	return f.withStore(ctx, func(st *store.Store) error {
-		if size, err := st.LogSize(ctx); err != nil || size == 0 {
+func (f *databaseFlags) withUsedStore(use func(*store.Store) error) error {
+	return f.withStore(func(st *store.Store) error {
+		if size, err := st.LogSize(f.cmd.Context()); err != nil || size == 0 {
 			return cmp.Or(err, errors.New("this database has never been used, so it is not the gate's; check --database-url and --data-dir"))
 		}
 		return use(st)

@@ -11,13 +11,6 @@ import (
 	"github.com/yesonce/yesonce/api"
 )
 
-func init() {
-	register(newAcceptCommand)
-	register(newRejectCommand)
-	register(newCancelCommand)
-	register(newResolveCommand)
-}
-
 const digestUsage = "the digest of the revision that you read; a script needs it once the action has changed"
 
 func newAcceptCommand() *cobra.Command {
@@ -111,19 +104,19 @@ func (s *session) confirmedDigest(id, given, question string) (string, error) {
 	if s.cmd.Flags().Changed("digest") {
 		return "", errors.New("--digest is empty; give the digest that `yesonce show` printed, or leave the flag out")
 	}
-	shown, err := s.read(id)
+	detail, digest, revision, err := s.read(id)
 	if err != nil {
 		return "", err
 	}
 	asks := isTerminal(s.cmd.InOrStdin())
-	if !asks && shown.revision > 1 {
-		return "", fmt.Errorf("%s is at revision %d, which may not be the one that you read; pass --digest with the digest that `yesonce show` prints", id, shown.revision)
+	if !asks && revision > 1 {
+		return "", fmt.Errorf("%s is at revision %d, which may not be the one that you read; pass --digest with the digest that `yesonce show` prints", id, revision)
 	}
 	screen := s.out
 	if s.json || asks {
 		screen = s.cmd.ErrOrStderr()
 	}
-	if _, err := fmt.Fprintln(screen, shown.detail); err != nil {
+	if _, err := fmt.Fprintln(screen, detail); err != nil {
 		return "", err
 	}
 	if asks {
@@ -133,5 +126,21 @@ func (s *session) confirmedDigest(id, given, question string) (string, error) {
 			return "", errors.New("nothing was decided")
 		}
 	}
-	return shown.digest, nil
+	return digest, nil
+}
+
+// read returns an action or a changeset as it is shown to someone who decides on it.
+func (s *session) read(id string) (detail, digest string, revision int, err error) {
+	if api.IsChangesetID(id) {
+		c, err := s.GetChangeset(s.ctx, id)
+		if err != nil {
+			return "", "", 0, err
+		}
+		return changesetDetail(c), c.Digest, c.Revision, nil
+	}
+	a, err := s.Get(s.ctx, id)
+	if err != nil {
+		return "", "", 0, err
+	}
+	return actionDetail(a), a.Digest, a.Revision, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"os"
 	"strings"
 
@@ -13,8 +12,6 @@ import (
 	"github.com/yesonce/yesonce/internal/app"
 	"github.com/yesonce/yesonce/internal/doctor"
 )
-
-func init() { register(newDoctorCommand) }
 
 func newDoctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -28,7 +25,7 @@ func newDoctorCommand() *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the findings as JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		findings := append(examine(cmd.Context(), f), hookFindings()...)
-		if err := printFindings(cmd.OutOrStdout(), findings, *asJSON); err != nil || !doctor.Failed(findings) {
+		if err := printFindings(cmd, findings, *asJSON); err != nil || !doctor.Failed(findings) {
 			return err
 		}
 		return exitError{code: 1}
@@ -61,9 +58,9 @@ func examine(ctx context.Context, f *databaseFlags) []doctor.Finding {
 	return append(findings, doctor.Run(ctx, checks)...)
 }
 
-func printFindings(out io.Writer, findings []doctor.Finding, asJSON bool) error {
+func printFindings(cmd *cobra.Command, findings []doctor.Finding, asJSON bool) error {
 	if asJSON {
-		return json.NewEncoder(out).Encode(map[string]any{"findings": findings})
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]any{"findings": findings})
 	}
 	var rows [][]string
 	for _, finding := range findings {
@@ -73,6 +70,5 @@ func printFindings(out io.Writer, findings []doctor.Finding, asJSON bool) error 
 		}
 		rows = append(rows, []string{string(finding.Status), finding.Check, text})
 	}
-	_, err := io.WriteString(out, table(rows))
-	return err
+	return printLine(cmd, table(rows), nil)
 }

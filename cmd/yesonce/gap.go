@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -11,8 +10,6 @@ import (
 	"github.com/yesonce/yesonce/internal/server/wire"
 	"github.com/yesonce/yesonce/internal/store"
 )
-
-func init() { register(newGapCommand) }
 
 const stepsAfterLoss = `1. With serve running, revoke again any token that was revoked in that time.
 2. In the inbox, answer "Did this happen?" for each uncertain action.
@@ -57,21 +54,17 @@ func newGapCommand() *cobra.Command {
 
 // onGap has cmd open the database, run change, and print the gap that is then in force.
 func onGap(cmd *cobra.Command, change func(ctx context.Context, st *store.Store, args []string) error) *cobra.Command {
-	f := addDatabaseFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print the gap as JSON")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return f.withUsedStore(cmd.Context(), func(st *store.Store) error {
-			if err := change(cmd.Context(), st, args); err != nil {
-				return err
-			}
-			gap, err := st.Gap(cmd.Context())
-			if err == nil && *asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(wire.GapAnswer(gap))
-			}
-			return printLine(cmd, describeGap(gap), err)
-		})
-	}
-	return cmd
+	return onDatabase(cmd, (*databaseFlags).withUsedStore, func(ctx context.Context, st *store.Store, args []string) (string, error) {
+		if err := change(ctx, st, args); err != nil {
+			return "", err
+		}
+		gap, err := st.Gap(ctx)
+		if err == nil && *asJSON {
+			return jsonText(wire.GapAnswer(gap))
+		}
+		return describeGap(gap), err
+	})
 }
 
 func describeGap(gap *action.Gap) string {

@@ -14,8 +14,6 @@ import (
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
 
-func init() { register(newGrantCommand) }
-
 func newGrantCommand() *cobra.Command {
 	list := &cobra.Command{Use: "list", Short: "List the grants in force", Args: takes(0, 0)}
 	revoke := &cobra.Command{Use: "revoke ID", Short: "End a grant; what it allowed and has not started returns to the inbox", Args: takes(1, 1)}
@@ -32,27 +30,22 @@ func (s *session) listGrants([]string) error {
 	switch {
 	case err != nil:
 		return err
-	case s.json:
-		return s.printJSON(api.GrantList{Grants: grants})
 	case len(grants) == 0:
-		return s.print("No grant is in force. Make one with: yesonce accept ID --for 1h\n")
+		return s.answer(api.GrantList{Grants: grants}, "No grant is in force. Make one with: yesonce accept ID --for 1h\n")
 	}
 	rows := [][]string{{"ID", "ENDS", "USED", "BY", "AGENT", "SCOPE", "MADE WITH", "WHEN"}}
 	for _, g := range grants {
 		rows = append(rows, []string{g.ID, localTime(g.ExpiresAt), fmt.Sprintf("%d/%d", g.Used, g.Uses), g.By, g.Agent, g.Scope, g.Summary, cmp.Or(g.When, "-")})
 	}
-	return s.print(table(rows))
+	return s.answer(api.GrantList{Grants: grants}, table(rows))
 }
 
 func (s *session) revokeGrant(args []string) error {
 	grant, err := s.RevokeGrant(s.ctx, args[0])
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case s.json:
-		return s.printJSON(grant)
 	}
-	return s.print(fmt.Sprintf("%s has ended, after %d of %d uses. Whatever it allowed and has not started is back in the inbox.\n",
+	return s.answer(grant, fmt.Sprintf("%s has ended, after %d of %d uses. Whatever it allowed and has not started is back in the inbox.\n",
 		visible.Line(grant.ID), grant.Used, grant.Uses))
 }
 
@@ -92,10 +85,8 @@ func (s *session) acceptWithGrant(id, digest, note string, asked api.GrantTerms)
 	if digest, err = s.confirmedDigest(id, digest, covers+"\nAccept it, and make that grant?"); err != nil {
 		return err
 	}
-	if a, err = s.AcceptWithGrant(s.ctx, id, digest, note, asked); err != nil || s.json {
-		return s.printOutcome(a, err)
-	}
-	if err := s.printOutcome(a, nil); err != nil || a.State == api.Rejected {
+	a, err = s.AcceptWithGrant(s.ctx, id, digest, note, asked)
+	if err := s.printOutcome(a, err); err != nil || s.json || a.State == api.Rejected {
 		return err
 	}
 	var made string

@@ -13,8 +13,6 @@ import (
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
 
-func init() { register(newGuardCommand) }
-
 // guardAnswer is what `guard --json` prints.
 type guardAnswer struct {
 	Verdict string `json:"verdict"`

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -26,8 +25,6 @@ const (
 	defaultHookWait = 9 * time.Minute
 )
 
-func init() { register(newHookCommand) }
-
 func newHookCommand() *cobra.Command {
 	var h hook.Hook
 	var match, tools string
@@ -44,7 +41,7 @@ func newHookCommand() *cobra.Command {
 	cmd.Flags().StringVar(&h.Preview, "preview", "", "a shell line whose output the reviewer sees; if it differs just before the call, the yes is void")
 	cmd.Flags().StringSliceVar(&h.IgnoredEnv, "ignore-env", nil, "variables that are neither shown nor compared; * stands for any text")
 	cmd.Flags().DurationVar(&h.Wait, "wait", defaultHookWait, "deny after this long without a decision; keep it under the host's own timeout")
-	h.Connect = func() (*api.Client, error) { return hookClient(connection, h.Host) }
+	h.Connect = func() (*api.Client, error) { return hookClient(*connection, h.Host) }
 	h.HasOwnHook, h.Program = setup.IsOn, os.Args[0]
 	h.Note = func(text string) { cmd.PrintErrln(visible.Line(text)) }
 
@@ -90,26 +87,19 @@ func patternFlag(cmd *cobra.Command, name, pattern string) (*regexp.Regexp, erro
 	return compiled, nil
 }
 
-// hookClient prefers flags and variables to what setup saved. The saved token goes only to the gate that it was saved for.
-func hookClient(flags *clientFlags, host *hosts.Host) (*api.Client, error) {
-	given := clientFlags{url: cmp.Or(flags.url, os.Getenv("YESONCE_URL")), token: cmp.Or(flags.token, os.Getenv("YESONCE_TOKEN"))}
-	saved, err := setup.LoadAccess(host)
-	given.url = cmp.Or(given.url, saved.URL)
-	switch {
-	case given.token != "":
+// hookClient prefers flags and variables to what setup saved.
+func hookClient(flags clientFlags, host *hosts.Host) (*api.Client, error) {
+	switch saved, err := setup.LoadAccess(host); {
+	case flags.useSaved(saved):
+		return flags.client()
 	case err != nil:
 		return nil, err
 	case saved.Token == "":
 		return nil, fmt.Errorf("no token: with the gate running, run `yesonce setup %s --write`, or set YESONCE_TOKEN", host.Name)
-	case !sameURL(given.url, saved.URL):
-		return nil, fmt.Errorf("the saved token is for %s, not %s; set YESONCE_TOKEN too, or run `yesonce setup %s --write` again", saved.URL, given.url, host.Name)
 	default:
-		given.token = saved.Token
+		return nil, fmt.Errorf("the saved token is for %s, not %s; set YESONCE_TOKEN too, or run `yesonce setup %s --write` again", saved.URL, flags.url, host.Name)
 	}
-	return given.client()
 }
-
-func sameURL(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
 
 // failureCode blocks the tool also when a hook's line fails before it reaches the hook, as on a flag put before "hook".
 func failureCode(args []string) int {

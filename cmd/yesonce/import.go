@@ -15,8 +15,6 @@ import (
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
 
-func init() { register(newImportCommand) }
-
 func newImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp FILE",

@@ -13,12 +13,6 @@ import (
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
 
-// commands holds constructors, so that each run starts with fresh flags.
-var commands []func() *cobra.Command
-
-// register adds a subcommand. Each command's file calls it from init.
-func register(newCommand func() *cobra.Command) { commands = append(commands, newCommand) }
-
 // exitError ends the program with code. Its err, if there is one, is printed first.
 type exitError struct {
 	code int
@@ -75,9 +69,13 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
-	}
+	root.AddCommand(
+		newServeCommand(), newConfigCommand(), newDoctorCommand(), newPolicyCommand(), newVersionCommand(),
+		newTokenCommand(), newLoginLinkCommand(), newAuditCommand(), newGapCommand(), newAfterRestoreCommand(), newPostgresCommand(),
+		newSubmitCommand(), newChangesetCommand(), newRunCommand(), newHappenedCommand(), newListCommand(), newShowCommand(),
+		newAcceptCommand(), newRejectCommand(), newCancelCommand(), newResolveCommand(), newGrantCommand(), newRulesCommand(),
+		newSetupCommand(), newHookCommand(), newGuardCommand(), newImportCommand(), newMCPCommand(),
+	)
 	return root
 }
 

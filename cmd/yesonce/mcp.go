@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -11,8 +10,6 @@ import (
 	"github.com/yesonce/yesonce/internal/caller/setup"
 	"github.com/yesonce/yesonce/internal/mcpimport"
 )
-
-func init() { register(newMCPCommand) }
 
 func newMCPCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -27,8 +24,14 @@ func newMCPCommand() *cobra.Command {
 	host := cmd.Flags().String("host", "", "use the address and token that an import saved for this host")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *host != "" {
-			if err := useSavedAccess(flags, *host); err != nil {
+			imported, err := mcpimport.FindHost(*host)
+			if err != nil {
 				return err
+			}
+			saved, _ := setup.LoadAccess(bridgeAccess(imported)) // an import replaces one that cannot be read
+			if !flags.useSaved(saved) {
+				return fmt.Errorf("%s has no token for the gate at %s; run `yesonce import mcp FILE --write` on its file, or set YESONCE_TOKEN",
+					imported.Title, cmp.Or(flags.url, defaultGateURL))
 			}
 		}
 		if err := flags.resolve(); err != nil {
@@ -38,22 +41,4 @@ func newMCPCommand() *cobra.Command {
 		return bridge.Serve(cmd.Context(), options, cmd.InOrStdin(), cmd.OutOrStdout())
 	}
 	return cmd
-}
-
-// useSavedAccess prefers flags and variables, as a hook does. The saved token goes only to the gate that it was saved for.
-func useSavedAccess(flags *clientFlags, hostName string) error {
-	host, err := mcpimport.FindHost(hostName)
-	if err != nil {
-		return err
-	}
-	saved, _ := setup.LoadAccess(bridgeAccess(host)) // an import replaces one that cannot be read
-	flags.url = cmp.Or(flags.url, os.Getenv("YESONCE_URL"), saved.URL, defaultGateURL)
-	switch {
-	case cmp.Or(flags.token, os.Getenv("YESONCE_TOKEN")) != "":
-	case saved.Token == "" || !sameURL(flags.url, saved.URL):
-		return fmt.Errorf("%s has no token for the gate at %s; run `yesonce import mcp FILE --write` on its file, or set YESONCE_TOKEN", host.Title, flags.url)
-	default:
-		flags.token = saved.Token
-	}
-	return nil
 }

@@ -18,8 +18,6 @@ import (
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
 
-func init() { register(newPolicyCommand) }
-
 func newPolicyCommand() *cobra.Command {
 	test := &cobra.Command{
 		Use:   "test [FILE]",
@@ -43,7 +41,7 @@ func newPolicyCommand() *cobra.Command {
 			}
 		}
 		report := replayReport{out: cmd.OutOrStdout(), json: *asJSON, replay: set.Replay()}
-		return database.withStore(cmd.Context(), func(st *store.Store) error { return report.run(cmd.Context(), st, span) })
+		return database.withStore(func(st *store.Store) error { return report.run(cmd.Context(), st, span) })
 	}
 	return commandGroup(&cobra.Command{Use: "policy", Short: "Try policies against history"}, test)
 }

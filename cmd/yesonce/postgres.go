@@ -16,8 +16,6 @@ import (
 
 var postgresClients = []string{"pg_dump", "pg_restore", "psql"}
 
-func init() { register(newPostgresCommand) }
-
 func newPostgresCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "postgres [flags] " + strings.Join(postgresClients, "|") + " [ARGUMENT...]",

@@ -11,12 +11,6 @@ import (
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
 
-func init() {
-	register(newHappenedCommand)
-	register(newListCommand)
-	register(newShowCommand)
-}
-
 func newHappenedCommand() *cobra.Command {
 	var key, target, file string
 	cmd := &cobra.Command{
@@ -54,9 +48,6 @@ func (s *session) printAnswer(answer *api.Answer, err error) error {
 	if err != nil {
 		return err
 	}
-	if s.json {
-		return s.printJSON(answer)
-	}
 	text := fmt.Sprintf("%s\n%s\n", visible.Line(string(answer.Happened)), visible.Line(answer.Next))
 	if len(answer.Actions) > 0 {
 		text += "\n" + actionTable(answer.Actions)
@@ -64,7 +55,7 @@ func (s *session) printAnswer(answer *api.Answer, err error) error {
 	if answer.Truncated {
 		text += "More actions count towards this answer than are listed.\n"
 	}
-	return s.print(text)
+	return s.answer(answer, text)
 }
 
 func newListCommand() *cobra.Command {
@@ -95,13 +86,11 @@ func newListCommand() *cobra.Command {
 		switch {
 		case err != nil:
 			return err
-		case s.json:
-			return s.printJSON(page)
 		case len(page.Actions) == 0:
 			s.note("No actions.")
-			return nil
+			return s.answer(page, "")
 		}
-		err = s.print(actionTable(page.Actions))
+		err = s.answer(page, actionTable(page.Actions))
 		if page.Truncated {
 			s.note("There are more: add --cursor " + page.Cursor)
 		}
@@ -126,11 +115,8 @@ func newShowCommand() *cobra.Command {
 			return err
 		case output:
 			return s.printOutput(a.ID)
-		case s.json:
-			return s.printJSON(a)
-		default:
-			return s.print(actionDetail(a) + "\n" + visible.Line(a.Next) + "\n")
 		}
+		return s.answer(a, actionDetail(a)+"\n"+visible.Line(a.Next)+"\n")
 	})
 	cmd.MarkFlagsMutuallyExclusive("output", "json")
 	return cmd

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -39,13 +40,18 @@ func (s *session) printJSON(value any) error {
 	return s.print(visible.JSON(string(exactjson.Indent(encoded))) + "\n")
 }
 
+// answer prints what the gate answered: as JSON with --json, and else as this text.
+func (s *session) answer(value any, text string) error {
+	if s.json {
+		return s.printJSON(value)
+	}
+	return s.print(text)
+}
+
 // printOutcome says in a few lines how an action stands after a command.
 func (s *session) printOutcome(a *api.Action, err error) error {
 	if err != nil {
 		return err
-	}
-	if s.json {
-		return s.printJSON(a)
 	}
 	var page terminalPage
 	page.headline(a)
@@ -55,12 +61,17 @@ func (s *session) printOutcome(a *api.Action, err error) error {
 	}
 	page.result(a.Result)
 	fmt.Fprintf(&page, "%s\n%s\n", visible.Line(a.Next), visible.Line(a.URL))
-	return s.print(page.String())
+	return s.answer(a, page.String())
 }
 
-// printLine prints a command's answer, unless the command failed.
+func jsonText(value any) (string, error) {
+	text, err := json.Marshal(value)
+	return string(text), err
+}
+
+// printLine prints a command's answer, unless the command failed or has none.
 func printLine(cmd *cobra.Command, text string, err error) error {
-	if err == nil {
+	if err == nil && text != "" {
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.TrimSuffix(text, "\n"))
 	}
 	return err
@@ -156,10 +167,7 @@ func actionDetail(a *api.Action) string {
 	}
 	page.block("Summary, in the agent's words", a.AgentSummary)
 	page.block("Reason, in the agent's words", a.Reason)
-	page.block("Arguments", string(exactjson.Indent(a.Args)))
-	page.preview(a.Preview)
-	page.block("Plan", a.Plan)
-	page.result(a.Result)
+	page.content(a)
 	if a.Check != nil {
 		page.block("What the check saw, from the target", a.Check.Saw)
 	}
@@ -190,6 +198,13 @@ func (s *terminalPage) block(label, text string) {
 	for line := range strings.Lines(visible.Block(text)) {
 		fmt.Fprintf(s, "  | %s\n", strings.TrimSuffix(line, "\n"))
 	}
+}
+
+func (s *terminalPage) content(a *api.Action) {
+	s.block("Arguments", string(exactjson.Indent(a.Args)))
+	s.preview(a.Preview)
+	s.block("Plan", a.Plan)
+	s.result(a.Result)
 }
 
 func (s *terminalPage) preview(p *api.Preview) {

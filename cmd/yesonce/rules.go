@@ -16,8 +16,6 @@ import (
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
 
-func init() { register(newRulesCommand) }
-
 func newRulesCommand() *cobra.Command {
 	return commandGroup(&cobra.Command{Use: "rules", Short: "Work with the rule library"}, newExportRulesCommand())
 }

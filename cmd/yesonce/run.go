@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"time"
 
@@ -11,8 +10,6 @@ import (
 	"github.com/yesonce/yesonce/internal/caller"
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
-
-func init() { register(newRunCommand) }
 
 func newRunCommand() *cobra.Command {
 	var command caller.Command
@@ -41,7 +38,7 @@ func newRunCommand() *cobra.Command {
 			return errors.New("--key is required: name the intent, such as deploy-4f2a, and keep that key on every retry")
 		}
 		command.Argv, command.Stdin, command.Stdout, command.Stderr = argv, cmd.InOrStdin(), s.out, cmd.ErrOrStderr()
-		command.Note = func(text string) { _, _ = fmt.Fprintln(command.Stderr, "yesonce:", visible.Line(text)) }
+		command.Note = func(text string) { cmd.PrintErrln("yesonce:", visible.Line(text)) }
 		if s.json {
 			command.Stdout = command.Stderr
 		}

@@ -22,8 +22,6 @@ import (
 
 const defaultListen = "127.0.0.1:8080"
 
-func init() { register(newServeCommand) }
-
 type serveFlags struct {
 	*databaseFlags
 	listen, publicURL, logLevel, logFormat string

@@ -15,9 +15,8 @@ import (
 	"github.com/yesonce/yesonce/internal/caller/hook"
 	"github.com/yesonce/yesonce/internal/caller/hosts"
 	"github.com/yesonce/yesonce/internal/caller/setup"
+	"github.com/yesonce/yesonce/internal/userfile"
 )
-
-func init() { register(newSetupCommand) }
 
 func newSetupCommand() *cobra.Command {
 	var options setup.Options
@@ -125,9 +124,7 @@ func checkSetup(cmd *cobra.Command, options setup.Options) error {
 		if err := in.Check(cmd.Context()); err != nil {
 			return err
 		}
-		if _, err := fmt.Fprintf(cmd.OutOrStdout(), "%s is live. %s\n", in.Path, hook.CheckPassed); err != nil {
-			return err
-		}
+		cmd.Printf("%s is live. %s\n", in.Path, hook.CheckPassed)
 	}
 	return nil
 }
@@ -146,9 +143,7 @@ func removeSetup(cmd *cobra.Command, options setup.Options) error {
 		if changed {
 			outcome = "Took the hook out of"
 		}
-		if _, err := fmt.Fprintln(cmd.OutOrStdout(), outcome, change.Path); err != nil {
-			return err
-		}
+		cmd.Println(outcome, change.Path)
 	}
 	if others := setup.FindAll(options.Host, "."); others != nil {
 		cmd.PrintErrf("%s has the hook too.\n", others[0].Path)
@@ -173,15 +168,10 @@ func printChange(cmd *cobra.Command, change setup.Change) error {
 
 func writeChange(cmd *cobra.Command, change setup.Change) error {
 	changed, err := change.Write()
-	if err != nil {
-		return err
-	}
-	outcome := "Already up to date:"
 	if changed {
-		outcome = "Wrote"
+		return printLine(cmd, "Wrote "+change.Path, err)
 	}
-	_, err = fmt.Fprintln(cmd.OutOrStdout(), outcome, change.Path)
-	return err
+	return printLine(cmd, "Already up to date: "+change.Path, err)
 }
 
 // hookProgram names this binary so that a host finds it whatever its PATH. A project's settings are shared between
@@ -191,14 +181,8 @@ func hookProgram(shared bool) string {
 	if shared || err != nil {
 		return "yesonce"
 	}
-	if onPath, err := exec.LookPath("yesonce"); err == nil && filepath.IsAbs(onPath) && sameFile(onPath, self) {
+	if onPath, err := exec.LookPath("yesonce"); err == nil && filepath.IsAbs(onPath) && userfile.Same(onPath, self) {
 		self = onPath
 	}
 	return filepath.ToSlash(self)
-}
-
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }

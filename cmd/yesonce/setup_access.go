@@ -50,7 +50,7 @@ func saveAccess(cmd *cobra.Command, options setup.Options, database *databaseFla
 		}
 		return cmp.Or(refused, err)
 	}
-	return withAuth(cmd, database, func(service *auth.Service) (err error) {
+	return withAuth(database, func(service *auth.Service) (err error) {
 		access.URL = cmp.Or(asked, database.publicURL())
 		if !sameURL(access.URL, database.publicURL()) && !onLoopback(access.URL) {
 			return cmp.Or(refused, fmt.Errorf("%s is not the gate on this machine", access.URL))

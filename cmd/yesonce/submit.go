@@ -13,8 +13,6 @@ import (
 	"github.com/yesonce/yesonce/internal/text/visible"
 )
 
-func init() { register(newSubmitCommand) }
-
 func newSubmitCommand() *cobra.Command {
 	var submission api.Submission
 	var file, metadata string
@@ -91,6 +89,6 @@ func exitStatus(state api.State, waited bool) error {
 // note tells a person something on standard error, where it cannot spoil the output.
 func (s *session) note(text string) {
 	if !s.json {
-		_, _ = fmt.Fprintln(s.cmd.ErrOrStderr(), visible.Line(text))
+		s.cmd.PrintErrln(visible.Line(text))
 	}
 }

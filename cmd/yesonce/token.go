@@ -2,7 +2,7 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,11 +14,6 @@ import (
 	"github.com/yesonce/yesonce/internal/auth"
 	"github.com/yesonce/yesonce/internal/store"
 )
-
-func init() {
-	register(newTokenCommand)
-	register(newLoginLinkCommand)
-}
 
 func newTokenCommand() *cobra.Command {
 	return commandGroup(&cobra.Command{
@@ -42,25 +37,25 @@ func newTokenCreateCommand() *cobra.Command {
 	groups := cmd.Flags().StringArray("group", nil, "a group that policies can ask for (repeat it, or separate by commas)")
 	teams := cmd.Flags().StringArray("team", nil, "an agent's team, or a person's teams (repeat it, or separate by commas)")
 	owner := cmd.Flags().String("owner", "", "for an agent: the person who answers for it")
-	database := addDatabaseFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	var who action.Principal
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
 		if *role == "" {
 			return errors.New("--role is required: agent, reviewer, auditor or admin")
 		}
-		who := action.Principal{Name: args[0], Role: action.Role(*role), Groups: auth.SplitGroups(strings.Join(*groups, ",")), Owner: *owner}
+		who = action.Principal{Name: args[0], Role: action.Role(*role), Groups: auth.SplitGroups(strings.Join(*groups, ",")), Owner: *owner}
 		// An empty --team, as from an unset variable, must not make an agent whose actions everyone sees.
 		if who.Teams = auth.SplitGroups(strings.Join(*teams, ",")); cmd.Flags().Changed("team") && len(who.Teams) == 0 {
 			return errors.New("--team is empty; name a team, or leave the flag out")
 		}
-		return withAuth(cmd, database, func(access *auth.Service) error {
-			token, err := access.CreateToken(cmd.Context(), auth.Operator, who)
-			if err == nil {
-				warnOfUnknownOwner(cmd, access, who.Name)
-			}
-			return printLine(cmd, token, err)
-		})
+		return nil
 	}
-	return cmd
+	return onDatabase(cmd, withAuth, func(ctx context.Context, access *auth.Service, _ []string) (string, error) {
+		token, err := access.CreateToken(ctx, auth.Operator, who)
+		if err == nil {
+			warnOfUnknownOwner(cmd, access, who.Name)
+		}
+		return token, err
+	})
 }
 
 // warnOfUnknownOwner only warns, because single sign-on may bring the owner later.
@@ -76,17 +71,13 @@ func warnOfUnknownOwner(cmd *cobra.Command, access *auth.Service, agent string) 
 func newTokenListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the names, and the ids of their tokens", Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	database := addDatabaseFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return withAuth(cmd, database, func(access *auth.Service) error {
-			names, err := access.Names(cmd.Context(), auth.Operator)
-			if err == nil && *asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string][]auth.Name{"names": names})
-			}
-			return printLine(cmd, nameTable(names), err)
-		})
-	}
-	return cmd
+	return onDatabase(cmd, withAuth, func(ctx context.Context, access *auth.Service, _ []string) (string, error) {
+		names, err := access.Names(ctx, auth.Operator)
+		if err == nil && *asJSON {
+			return jsonText(map[string][]auth.Name{"names": names})
+		}
+		return nameTable(names), err
+	})
 }
 
 func nameTable(names []auth.Name) string {
@@ -125,18 +116,17 @@ func newTokenTeamsCommand() *cobra.Command {
 		Example: "  yesonce token teams ana payments platform",
 	}
 	none := cmd.Flags().Bool("none", false, "take the name out of every team")
-	database := addDatabaseFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		teams := auth.SplitGroups(strings.Join(args[min(len(args), 1):], ","))
-		if len(args) == 0 || *none == (len(teams) > 0) {
+	var teams []string
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if teams = auth.SplitGroups(strings.Join(args[min(len(args), 1):], ",")); len(args) == 0 || *none == (len(teams) > 0) {
 			return errors.New("give a name, and then either its teams or --none")
 		}
-		return withAuth(cmd, database, func(access *auth.Service) error {
-			err := access.SetTeams(cmd.Context(), auth.Operator, args[0], teams)
-			return printLine(cmd, fmt.Sprintf("%s is in %s.", args[0], cmp.Or(strings.Join(teams, ", "), "no team")), err)
-		})
+		return nil
 	}
-	return cmd
+	return onDatabase(cmd, withAuth, func(ctx context.Context, access *auth.Service, args []string) (string, error) {
+		err := access.SetTeams(ctx, auth.Operator, args[0], teams)
+		return fmt.Sprintf("%s is in %s.", args[0], cmp.Or(strings.Join(teams, ", "), "no team")), err
+	})
 }
 
 func newTokenRevokeCommand() *cobra.Command {
@@ -146,18 +136,14 @@ func newTokenRevokeCommand() *cobra.Command {
 		Args:  oneName,
 	}
 	id := cmd.Flags().String("id", "", "end only the token with this id, as listed")
-	database := addDatabaseFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withAuth(cmd, database, func(access *auth.Service) error {
-			name := args[0]
-			// An empty --id, as from an unset variable, must not end everything.
-			if cmd.Flags().Changed("id") {
-				return printLine(cmd, "Revoked token "+*id+" of "+name+".", access.RevokeToken(cmd.Context(), auth.Operator, name, *id))
-			}
-			return printLine(cmd, "Revoked "+name+".", access.Revoke(cmd.Context(), auth.Operator, name))
-		})
-	}
-	return cmd
+	return onDatabase(cmd, withAuth, func(ctx context.Context, access *auth.Service, args []string) (string, error) {
+		name := args[0]
+		// An empty --id, as from an unset variable, must not end everything.
+		if cmd.Flags().Changed("id") {
+			return "Revoked token " + *id + " of " + name + ".", access.RevokeToken(ctx, auth.Operator, name, *id)
+		}
+		return "Revoked " + name + ".", access.Revoke(ctx, auth.Operator, name)
+	})
 }
 
 func newTokenRestoreCommand() *cobra.Command {
@@ -169,14 +155,10 @@ func newTokenRestoreCommand() *cobra.Command {
 	}
 	role := cmd.Flags().String("role", "", "for a person: another role than the one they had")
 	completeFlag(cmd, "role", "reviewer", "auditor", "admin")
-	database := addDatabaseFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withAuth(cmd, database, func(access *auth.Service) error {
-			err := access.Restore(cmd.Context(), auth.Operator, args[0], action.Role(*role))
-			return printLine(cmd, fmt.Sprintf("%[1]s has access. Give it a token with: yesonce token create %[1]s --role ROLE", args[0]), err)
-		})
-	}
-	return cmd
+	return onDatabase(cmd, withAuth, func(ctx context.Context, access *auth.Service, args []string) (string, error) {
+		err := access.Restore(ctx, auth.Operator, args[0], action.Role(*role))
+		return fmt.Sprintf("%[1]s has access. Give it a token with: yesonce token create %[1]s --role ROLE", args[0]), err
+	})
 }
 
 func newLoginLinkCommand() *cobra.Command {
@@ -188,7 +170,7 @@ func newLoginLinkCommand() *cobra.Command {
 	}
 	database := addDatabaseFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withAuth(cmd, database, func(access *auth.Service) error {
+		return withAuth(database, func(access *auth.Service) error {
 			path, err := access.LoginLink(cmd.Context(), auth.Operator, args[0])
 			return printLine(cmd, database.publicURL()+path, err)
 		})
@@ -204,8 +186,8 @@ func oneName(cmd *cobra.Command, args []string) error {
 }
 
 // withAuth opens the database for one change, and adds its advice to a refusal.
-func withAuth(cmd *cobra.Command, database *databaseFlags, use func(*auth.Service) error) error {
-	err := database.withStore(cmd.Context(), func(st *store.Store) error { return use(auth.New(st, slog.Default())) })
+func withAuth(database *databaseFlags, use func(*auth.Service) error) error {
+	err := database.withStore(func(st *store.Store) error { return use(auth.New(st, slog.Default())) })
 	if refusal, ok := errors.AsType[*action.Error](err); ok {
 		return fmt.Errorf("%w %s", refusal, refusal.Next)
 	}

@@ -11,8 +11,6 @@ import (
 // version is set by a release build: -ldflags "-X main.version=v1.2.3".
 var version string
 
-func init() { register(newVersionCommand) }
-
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

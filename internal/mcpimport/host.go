@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/yesonce/yesonce/internal/text/bom"
+	"github.com/yesonce/yesonce/internal/userfile"
 )
 
 // Host is a program whose file can be imported.
@@ -118,7 +119,7 @@ func readHostFile(path, home string, host *Host) (*hostFile, error) {
 	} else if f.Host == claudeCode && name != ".claude.json" {
 		f.project = dir
 	}
-	if sameFile(f.project, home) {
+	if userfile.Same(f.project, home) {
 		f.project = ""
 	}
 	return f, nil
@@ -163,7 +164,7 @@ func (f *hostFile) groups(workDir string) (groups []group, others []string) {
 	for _, dir := range slices.Sorted(maps.Keys(projects)) {
 		switch servers := objectAt(projects, dir, "mcpServers"); {
 		case len(servers) == 0:
-		case sameFile(dir, workDir):
+		case userfile.Same(dir, workDir):
 			off, _ := objectAt(projects, dir)["disabledMcpServers"].([]any)
 			groups = append(groups, group{path: []string{"projects", dir, "mcpServers"}, servers: servers, project: dir, off: off})
 		case len(servers) > 1 || servers[gateName] == nil:
@@ -178,12 +179,6 @@ func objectAt(root object, path ...string) object {
 		root, _ = root[key].(object)
 	}
 	return root
-}
-
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 func newlineOf(text []byte) string {

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/userfile"
 )
 
 // Options say what to import, and where to.
@@ -59,7 +60,7 @@ func NewPlan(o Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if sameFile(o.File, o.Config) {
+	if userfile.Same(o.File, o.Config) {
 		return nil, fmt.Errorf("%s is the gate's own file; name the host's file", o.File)
 	}
 	p := &Plan{Host: file.Host, file: file, hostText: file.text, configPath: o.Config}

@@ -23,3 +23,10 @@ func PrivateDir(dir string) error {
 	return cmp.Or(os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o700), //nolint:gosec // it is a directory
 		os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600))
 }
+
+// Same reports whether two paths lead to one file that exists.
+func Same(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
