@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -111,8 +110,8 @@ func (l *Library) taken(name string) bool {
 
 func (l *Library) planAddition(c *change, r Rule, inherited []field, by authorship) error {
 	library := l.directory.current()
-	if i := slices.IndexFunc(library.rules, r.saysTheSame); i >= 0 {
-		return cannotApply("the rule %q already says exactly this", library.rules[i].ID).
+	if same := library.first(r.saysTheSame); same != nil {
+		return cannotApply("the rule %q already says exactly this", same.ID).
 			Then("Nothing needs to be done. To change that rule, propose the new text with replaces set to its id.")
 	}
 	r.Action, r.ProposedBy, r.EditedBy, r.AcceptedBy, r.AcceptedAt = by.action, by.agent, by.editedBy, by.acceptedBy, by.at

@@ -70,12 +70,17 @@ func (c *contents) add(r *Rule) {
 	c.byID[r.ID], c.rules = r, append(c.rules, r)
 }
 
-// replacing returns the active rule that took the place of the one with this id, or nil.
-func (c *contents) replacing(id string) *Rule {
-	if i := slices.IndexFunc(c.rules, func(r *Rule) bool { return r.Replaces == id }); i >= 0 && id != "" {
+// first returns the first active rule that fits, or nil.
+func (c *contents) first(fits func(*Rule) bool) *Rule {
+	if i := slices.IndexFunc(c.rules, fits); i >= 0 {
 		return c.rules[i]
 	}
 	return nil
+}
+
+// replacing returns the active rule that took the place of the one with this id, or nil.
+func (c *contents) replacing(id string) *Rule {
+	return c.first(func(r *Rule) bool { return id != "" && r.Replaces == id })
 }
 
 // noteOn warns of a project that has no rule of its own while others do, since its name may be mistyped.

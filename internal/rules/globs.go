@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -34,16 +33,16 @@ func splitGlobs(text string) []string { return distinct(globText().FindAllString
 
 // checkGlob refuses what some agent's rule file could not hold as one glob.
 func checkGlob(glob string) error {
-	var reason error
+	var reason string
 	switch parts := splitGlobs(glob); {
 	case len(parts) != 1 || parts[0] != glob:
-		reason = errors.New("it holds a comma or a quote; give each glob as an item of its own")
+		reason = "it holds a comma or a quote; give each glob as an item of its own"
 	case strings.ContainsFunc(glob, func(r rune) bool { return !unicode.IsPrint(r) || r == '\\' }):
-		reason = errors.New("it holds a backslash or a hidden character; separate folders with /")
+		reason = "it holds a backslash or a hidden character; separate folders with /"
 	case listSyntax().MatchString(glob) || bracketedList().MatchString(glob) || strings.Count(glob, "[") != strings.Count(glob, "]"):
-		reason = errors.New("it would be read as a list or a comment; start it with **/, and close its brackets")
+		reason = "it would be read as a list or a comment; start it with **/, and close its brackets"
 	default:
 		return nil
 	}
-	return fmt.Errorf("%.100q cannot be one of paths: %w", glob, reason)
+	return fmt.Errorf("%.100q cannot be one of paths: %s", glob, reason)
 }

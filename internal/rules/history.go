@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/rules/gitrepo"
@@ -75,8 +74,8 @@ var errBeingRemoved = errors.New("another action is removing the rule")
 func (l *Library) overtaken(ctx context.Context, actionID string, request Request) (string, error) {
 	library := l.directory.current()
 	if r := library.proposed(request); r != nil {
-		if i := slices.IndexFunc(library.rules, r.saysTheSame); i >= 0 && library.rules[i].Action != "" {
-			return fmt.Sprintf("the rule %s already says exactly this", library.rules[i].ID), nil
+		if same := library.first(r.saysTheSame); same != nil && same.Action != "" {
+			return fmt.Sprintf("the rule %s already says exactly this", same.ID), nil
 		}
 	}
 	if request.Removes == "" {
@@ -101,32 +100,6 @@ func (l *Library) overtaken(ctx context.Context, actionID string, request Reques
 	}
 }
 
-// ruleMemory holds the rules that commits have added or removed, by the id of their action.
-type ruleMemory struct {
-	sync.Mutex
-	rules map[string]*Rule
-}
-
-func (m *ruleMemory) recall(actionID string, read func() (*Rule, error)) (*Rule, error) {
-	m.Lock()
-	r, known := m.rules[actionID]
-	m.Unlock()
-	if known {
-		return r, nil
-	}
-	r, err := read()
-	if err != nil {
-		return nil, err
-	}
-	m.Lock()
-	defer m.Unlock()
-	if m.rules == nil || len(m.rules) >= maxRemembered {
-		m.rules = map[string]*Rule{}
-	}
-	m.rules[actionID] = r
-	return r, nil
-}
-
 // ruleIn returns the active rule among the files of a commit, or nil.
 func (l *Library) ruleIn(files map[string][]byte) *Rule {
 	for name, data := range files {
@@ -139,14 +112,17 @@ func (l *Library) ruleIn(files map[string][]byte) *Rule {
 
 // retiredBy returns the rule that a retirement removed, or nil if git does not hold it.
 func (l *Library) retiredBy(ctx context.Context, actionID string) (*Rule, error) {
-	return l.retired.recall(actionID, func() (*Rule, error) {
+	retired, known := l.retired.get(actionID)
+	if !known {
 		a, err := l.options.Actions.Action(ctx, actionID)
 		if err != nil {
 			return nil, err
 		}
 		_, removed, _ := l.repo.Changes(receiptOf(a).Commit) // history may have been rewritten since
-		return l.ruleIn(removed), nil
-	})
+		retired = l.ruleIn(removed)
+		l.retired.put(actionID, retired, 1)
+	}
+	return retired, nil
 }
 
 // Provenance says whether a rule still reads as the people in its AcceptedBy saw it.
@@ -163,11 +139,14 @@ func (l *Library) ProvenanceOf(r *Rule) (p Provenance) {
 	if !action.ValidID(r.Action) {
 		return p
 	}
-	accepted, _ := l.accepted.recall(r.Action, func() (*Rule, error) {
+	accepted, known := l.accepted.get(r.Action)
+	if !known {
 		commit, _ := l.repo.Find(trailerFor(r.Action), action.TimeOf(r.Action))
-		added, _, err := l.repo.Changes(commit)
-		return l.ruleIn(added), err
-	})
+		if added, _, err := l.repo.Changes(commit); err == nil {
+			accepted = l.ruleIn(added)
+			l.accepted.put(r.Action, accepted, 1)
+		}
+	}
 	if p.Confirmed = accepted != nil; !p.Confirmed || accepted.saysTheSame(r) {
 		return p
 	}

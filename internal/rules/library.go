@@ -34,8 +34,8 @@ type Library struct {
 	options           Options
 	directory         directory
 	repo              gitrepo.Repo
-	cache             requestCache
-	accepted, retired ruleMemory
+	requests          memory[Request] // by fingerprint, so that each is read and stemmed once
+	accepted, retired memory[*Rule]   // what commits have added or removed, by the id of their action
 	scanRequested     chan struct{}
 	pulledOnce        chan struct{}
 	// repoProblem says why the repository cannot be kept in step, if it cannot.
@@ -48,6 +48,7 @@ func New(options Options) *Library {
 		options: options, directory: directory{dir: options.Dir, layout: plain{hostfile.OfFolder(options.Dir)}},
 		repo: gitrepo.Repo{Dir: options.Dir, Remote: options.Remote}, scanRequested: make(chan struct{}, 1), pulledOnce: make(chan struct{}),
 	}
+	l.requests.limit, l.accepted.limit, l.retired.limit = maxCachedBytes, maxRemembered, maxRemembered
 	if options.Layout == config.LayoutAristotle {
 		l.directory.layout = aristotle{}
 	}

@@ -146,7 +146,7 @@ func (p plain) write(r *Rule, kept []field) (*document, error) {
 	d.setTime("accepted_at", r.AcceptedAt)
 	d.fields = append(d.fields, kept...)
 	format := hostfile.OfFile(r.Path)
-	for _, f := range format.Fields(r.Title, r.scope()) {
+	for _, f := range format.Fields(r.Title, hostfile.Scope{Paths: r.Paths, OnRequest: r.OnRequest}) {
 		d.setYAML(f.Key, f.Text)
 	}
 	if format == hostfile.Claude && r.OnRequest {

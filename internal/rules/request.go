@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
-	"sync"
 
 	"github.com/yesonce/yesonce/internal/action"
 )
@@ -95,34 +94,19 @@ func (q Request) InPlaceOf(old *Rule) *Rule {
 
 func (c *contents) proposed(q Request) *Rule { return q.InPlaceOf(c.byID[q.Removes]) }
 
-// requestCache holds requests by fingerprint, so that each is read and stemmed once.
-type requestCache struct {
-	sync.Mutex
-	requests map[string]Request
-	bytes    int
-}
-
 // requestOf returns what an action asks for. It is zero if the arguments are gone.
 func (l *Library) requestOf(ctx context.Context, id, fingerprint string) (Request, error) {
-	cache := &l.cache
-	cache.Lock()
-	request, known := cache.requests[fingerprint]
-	cache.Unlock()
-	if known {
+	if request, known := l.requests.get(fingerprint); known {
 		return request, nil
 	}
 	a, err := l.options.Actions.Action(ctx, id)
 	if err != nil || a.Erased {
 		return Request{}, err
 	}
-	if request, err = ReadRequest(a.Tool, a.Revision.Args); err != nil {
+	request, err := ReadRequest(a.Tool, a.Revision.Args)
+	if err != nil {
 		return Request{}, nil //nolint:nilerr // A caller's tool once had this name.
 	}
-	cache.Lock()
-	defer cache.Unlock()
-	if cache.bytes += len(a.Revision.Args); cache.requests == nil || cache.bytes > maxCachedBytes {
-		cache.requests, cache.bytes = map[string]Request{}, 0
-	}
-	cache.requests[a.Revision.Fingerprint] = request
+	l.requests.put(a.Revision.Fingerprint, request, len(a.Revision.Args))
 	return request, nil
 }

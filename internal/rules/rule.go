@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/yesonce/yesonce/internal/rules/hostfile"
 )
 
 // Rule is one active rule. It is shared between readers, and never changed.
@@ -60,8 +58,6 @@ func (p Problem) String() string {
 func (r *Rule) hasTag(tag string) bool {
 	return slices.ContainsFunc(r.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
 }
-
-func (r *Rule) scope() hostfile.Scope { return hostfile.Scope{Paths: r.Paths, OnRequest: r.OnRequest} }
 
 func (r *Rule) sameScope(other *Rule) bool {
 	return strings.EqualFold(r.Project, other.Project) && slices.Equal(r.Paths, other.Paths) && r.OnRequest == other.OnRequest

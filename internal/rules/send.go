@@ -11,6 +11,7 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/executor"
 	"github.com/yesonce/yesonce/internal/rules/gitrepo"
+	"github.com/yesonce/yesonce/internal/sleep"
 )
 
 // receipt is the output of a write that succeeded.
@@ -23,7 +24,7 @@ type receipt struct {
 
 // Send implements executor.Executor. The trailer in git's history is what makes a second send harmless.
 func (w writer) Send(ctx context.Context, call executor.Call) executor.Outcome {
-	defer w.requestScan()
+	defer sleep.Wake(w.scanRequested)
 	done, err := w.commit(ctx, call)
 	if err == nil {
 		output, _ := json.Marshal(done)
@@ -142,10 +143,5 @@ func (l *Library) receiptFor(actionID string, request Request, commit string) re
 
 // AddedBy returns the active rule that an action added, or nil.
 func (l *Library) AddedBy(actionID string) *Rule {
-	for _, r := range l.directory.current().rules {
-		if r.Action == actionID {
-			return r
-		}
-	}
-	return nil
+	return l.directory.current().first(func(r *Rule) bool { return r.Action == actionID })
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -187,25 +186,17 @@ func yieldPairs(run []rune, singles bool, yield func(word) bool) bool {
 }
 
 // stems remembers each word's stem: stemming is slow, and rules then share one copy of each.
-var stems = struct {
-	sync.Mutex
-	of map[string]word
-}{of: map[string]word{}}
+var stems = memory[word]{limit: maxStems}
 
 func stemmed(text string) word {
 	if len(text) > maxWordBytes {
 		return word{text, text}
 	}
-	stems.Lock()
-	defer stems.Unlock()
-	w, known := stems.of[text]
+	w, known := stems.get(text)
 	if !known {
-		if len(stems.of) >= maxStems {
-			clear(stems.of)
-		}
 		text = strings.Clone(text)
 		w = word{text, english.Stem(text, false)}
-		stems.of[text] = w
+		stems.put(text, w, 1)
 	}
 	return w
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/sleep"
 )
 
 const (
@@ -74,20 +75,9 @@ func (l *Library) Watch(ctx context.Context, w Watcher) {
 			reported = problems
 			w.Report(problems)
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.Until(ctx, l.scanRequested, pause) {
 			return
-		case <-l.scanRequested:
-		case <-time.After(pause):
 		}
-	}
-}
-
-// requestScan wakes Watch.
-func (l *Library) requestScan() {
-	select {
-	case l.scanRequested <- struct{}{}:
-	default:
 	}
 }
 
@@ -154,12 +144,10 @@ func (l *Library) syncRepository(ctx context.Context) {
 				close(l.pulledOnce)
 			}
 			pulled = time.Now()
-			l.requestScan()
+			sleep.Wake(l.scanRequested)
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, scanEvery) {
 			return
-		case <-time.After(scanEvery):
 		}
 	}
 }

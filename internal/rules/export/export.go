@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/yesonce/yesonce/api"
@@ -63,14 +64,9 @@ func (p *Plan) Apply() error {
 
 // ReadByCodex reports whether a file is an AGENTS.md, under this name or through a link.
 func ReadByCodex(path string) bool {
-	own, _ := os.Stat(path)
-	for _, name := range []string{"AGENTS.md", "AGENTS.override.md"} {
-		beside, err := os.Stat(filepath.Join(filepath.Dir(path), name))
-		if strings.EqualFold(filepath.Base(path), name) || err == nil && own != nil && os.SameFile(own, beside) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc([]string{"AGENTS.md", "AGENTS.override.md"}, func(name string) bool {
+		return strings.EqualFold(filepath.Base(path), name) || userfile.Same(path, filepath.Join(filepath.Dir(path), name))
+	})
 }
 
 // ToFile plans to keep the rules in the block of a file. If the file would pass maxBytes, unless that is 0,

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -90,12 +91,11 @@ func onDisk(root *os.Root, u update) (plumbing.Hash, error) {
 	if err != nil {
 		return plumbing.ZeroHash, ignoreMissing(err)
 	}
-	if converted := plumbing.ComputeHash(plumbing.BlobObject, bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))); converted == u.from {
-		if exact := plumbing.ComputeHash(plumbing.BlobObject, data); exact != u.to {
-			return converted, nil
-		}
+	exact := plumbing.ComputeHash(plumbing.BlobObject, data)
+	if exact != u.to && plumbing.ComputeHash(plumbing.BlobObject, bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))) == u.from {
+		return u.from, nil
 	}
-	return plumbing.ComputeHash(plumbing.BlobObject, data), nil
+	return exact, nil
 }
 
 func entriesOf(staged *index.Index) map[string]*index.Entry {
@@ -146,10 +146,7 @@ func (v *view) checkOut(updates []update, staged *index.Index) error {
 			entries[u.path] = &index.Entry{Name: u.path, Hash: u.to, Mode: u.mode}
 		}
 	}
-	staged.Entries = staged.Entries[:0]
-	for _, entry := range entries {
-		staged.Entries = append(staged.Entries, entry)
-	}
+	staged.Entries = slices.Collect(maps.Values(entries))
 	return nil
 }
 

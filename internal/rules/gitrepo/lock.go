@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/yesonce/yesonce/internal/sleep"
 )
 
 const (
@@ -28,10 +30,8 @@ func await(ctx context.Context, obstacle string, try func() (bool, error)) error
 		if done, err := try(); done || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, tryEvery) {
 			return fmt.Errorf("%w: %s", ErrBusy, obstacle)
-		case <-time.After(tryEvery):
 		}
 	}
 }

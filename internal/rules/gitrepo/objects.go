@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -87,7 +88,9 @@ func (v *view) edit(entries []object.TreeEntry, files map[string][]byte) ([]obje
 			byName[dir] = object.TreeEntry{Name: dir, Mode: filemode.Dir, Hash: hash}
 		}
 	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b object.TreeEntry) int { return strings.Compare(sortName(a), sortName(b)) }), nil
+	edited := slices.Collect(maps.Values(byName))
+	sort.Sort(object.TreeEntrySorter(edited))
+	return edited, nil
 }
 
 // editDir returns zero for a directory that is left empty.
@@ -104,12 +107,4 @@ func (v *view) editDir(dir object.TreeEntry, files map[string][]byte) (plumbing.
 		return plumbing.ZeroHash, err
 	}
 	return v.putTree(entries)
-}
-
-// sortName is what git orders a tree by.
-func sortName(entry object.TreeEntry) string {
-	if entry.Mode == filemode.Dir {
-		return entry.Name + "/"
-	}
-	return entry.Name
 }

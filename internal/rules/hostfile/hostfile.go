@@ -3,6 +3,7 @@
 package hostfile
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -27,29 +28,16 @@ var Formats = []Format{Cursor, Copilot, Claude}
 // maxExpanded is how many globs one with braces may become.
 const maxExpanded = 100
 
+var (
+	suffixes = map[Format]string{Cursor: ".mdc", Copilot: ".instructions.md"}
+	folders  = map[Format]string{Cursor: ".cursor/rules", Copilot: ".github/instructions"}
+)
+
 // Suffix ends the name of each file.
-func (f Format) Suffix() string {
-	switch f {
-	case Cursor:
-		return ".mdc"
-	case Copilot:
-		return ".instructions.md"
-	default:
-		return ".md"
-	}
-}
+func (f Format) Suffix() string { return cmp.Or(suffixes[f], ".md") }
 
 // Folder is where in a project the agent looks for the files.
-func (f Format) Folder() string {
-	switch f {
-	case Cursor:
-		return ".cursor/rules"
-	case Copilot:
-		return ".github/instructions"
-	default:
-		return ".claude/rules"
-	}
-}
+func (f Format) Folder() string { return cmp.Or(folders[f], ".claude/rules") }
 
 // OfFile returns the format that a file's name stands for, or "". Any other Markdown counts as Claude Code's.
 func OfFile(name string) Format {
