@@ -16,7 +16,7 @@ func auditKey(signer, dataDir string) Finding {
 		key, err = keys.Current()
 	}
 	if err != nil {
-		return Finding{Status: Fail, Check: check, Detail: err.Error()}
+		return failure(check, err)
 	}
 	if signer != "" {
 		held := key
@@ -24,7 +24,7 @@ func auditKey(signer, dataDir string) Finding {
 			// This may be a machine that only looks at the database, and rightly has no key.
 			return Finding{Status: Warn, Check: check, Detail: err.Error()}
 		} else if err != nil {
-			return Finding{Status: Fail, Check: check, Detail: err.Error()}
+			return failure(check, err)
 		}
 	}
 	switch {

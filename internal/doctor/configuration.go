@@ -88,7 +88,7 @@ func certificate(files *config.TLS, now time.Time) Finding {
 	const check, fix = "tls", "Renew it, and send serve SIGHUP."
 	pair, err := server.Certificate(files)
 	if err != nil {
-		return Finding{Status: Fail, Check: check, Detail: err.Error()}
+		return failure(check, err)
 	}
 	end := pair.Leaf.NotAfter
 	switch day := end.UTC().Format(time.DateOnly); {

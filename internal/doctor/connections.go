@@ -9,36 +9,17 @@ import (
 	"sync"
 
 	"github.com/yesonce/yesonce/internal/app"
-	"github.com/yesonce/yesonce/internal/postgres"
 	"github.com/yesonce/yesonce/internal/secret"
 	"github.com/yesonce/yesonce/internal/store"
-	"github.com/yesonce/yesonce/internal/store/evidence"
 	"github.com/yesonce/yesonce/internal/upstream/oauth"
 )
 
 // storedConnections reads the OAuth connections once, for all servers.
 type storedConnections struct {
 	Installation
-	once    sync.Once
-	records []store.Connection
-	err     error
-}
-
-func (s *storedConnections) read(ctx context.Context) ([]store.Connection, error) {
-	url := s.DatabaseURL
-	if url == "" {
-		if _, running, err := postgres.Look(s.DataDir); err != nil || !running {
-			return nil, errors.New("the private Postgres is not running")
-		}
-		cluster, err := postgres.Open(ctx, postgres.Options{Dir: s.DataDir})
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = cluster.Close() }()
-		url = cluster.URL()
-	}
-	found, err := store.Inspect(ctx, url, evidence.Open(s.DataDir, s.DatabaseURL == ""))
-	return found.Connections, err
+	once  sync.Once
+	found store.Inspection
+	err   error
 }
 
 // check looks at a server that may sign in. It renews no token, since that would spend the gate's refresh token.
@@ -47,10 +28,10 @@ func (s *storedConnections) check(ctx context.Context, c *app.Configuration, nam
 	key, keyErr := oauth.NewKey(s.DataDir, os.Getenv)
 	address, err := c.Secrets.Expand(ctx, c.File.MCPServers[name].URL)
 	if err := errors.Join(keyErr, err); err != nil {
-		return []Finding{{Status: Fail, Check: check, Detail: err.Error()}}
+		return []Finding{failure(check, err)}
 	}
-	s.once.Do(func() { s.records, s.err = s.read(ctx) })
-	status, token := oauth.Examine(s.records, key, name, address)
+	s.once.Do(func() { s.found, s.err = inspect(ctx, s.DatabaseURL, s.DataDir) })
+	status, token := oauth.Examine(s.found.Connections, key, name, address)
 	switch {
 	case status.Problem != "":
 		return []Finding{{Status: Fail, Check: check, Detail: status.Problem}}

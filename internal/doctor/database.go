@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -15,18 +16,47 @@ const minPostgresVersion = 15
 
 // Database checks the Postgres at url, or if that is empty, the private one in the data directory.
 func Database(url, dataDir string) Check {
-	return func(ctx context.Context) []Finding {
-		if url == "" {
-			return privateDatabase(ctx, dataDir)
-		}
-		return examineDatabase(ctx, url, dataDir, false)
-	}
+	return func(ctx context.Context) []Finding { return examineDatabase(ctx, url, dataDir) }
 }
 
-func examineDatabase(ctx context.Context, url, dataDir string, private bool) []Finding {
-	found, err := store.Inspect(ctx, url, evidence.Open(dataDir, private))
-	if err != nil {
-		return []Finding{{Status: Fail, Check: "database", Detail: err.Error()}}
+var (
+	errNoPrivate      = errors.New("there is no private Postgres")
+	errPrivateStopped = errors.New("the private Postgres is not running")
+)
+
+// inspect reads the Postgres at url, or else the private one if that is running: starting it would write.
+func inspect(ctx context.Context, url, dataDir string) (found store.Inspection, err error) {
+	private := url == ""
+	if private {
+		switch exists, running, err := postgres.Look(dataDir); {
+		case err != nil:
+			return found, err
+		case !exists:
+			return found, errNoPrivate
+		case !running:
+			return found, errPrivateStopped
+		}
+		cluster, err := postgres.Open(ctx, postgres.Options{Dir: dataDir})
+		if err != nil {
+			return found, err
+		}
+		defer func() { _ = cluster.Close() }()
+		url = cluster.URL()
+	}
+	return store.Inspect(ctx, url, evidence.Open(dataDir, private))
+}
+
+func examineDatabase(ctx context.Context, url, dataDir string) []Finding {
+	const check = "database"
+	found, err := inspect(ctx, url, dataDir)
+	switch {
+	case errors.Is(err, errNoPrivate):
+		return []Finding{{Warn, check, "there is no database URL, and no private Postgres in " + dataDir + " yet",
+			"Start serve, which makes one, or pass --data-dir or --database-url."}}
+	case errors.Is(err, errPrivateStopped):
+		return []Finding{{Warn, check, "the private Postgres in " + dataDir + " is stopped, so it was not checked", "Start serve, and run this again."}}
+	case err != nil:
+		return []Finding{failure(check, err)}
 	}
 	findings := []Finding{
 		serverSettings(found), schema(found),
@@ -42,27 +72,6 @@ func examineDatabase(ctx context.Context, url, dataDir string, private bool) []F
 		findings = append(findings, auditKey(found.AuditKey, dataDir))
 	}
 	return findings
-}
-
-// privateDatabase checks the cluster only if it is running, since starting it would write.
-func privateDatabase(ctx context.Context, dataDir string) []Finding {
-	const check = "database"
-	exists, running, err := postgres.Look(dataDir)
-	switch {
-	case err != nil:
-		return []Finding{{Status: Fail, Check: check, Detail: err.Error()}}
-	case !exists:
-		return []Finding{{Warn, check, "there is no database URL, and no private Postgres in " + dataDir + " yet",
-			"Start serve, which makes one, or pass --data-dir or --database-url."}}
-	case !running:
-		return []Finding{{Warn, check, "the private Postgres in " + dataDir + " is stopped, so it was not checked", "Start serve, and run this again."}}
-	}
-	cluster, err := postgres.Open(ctx, postgres.Options{Dir: dataDir})
-	if err != nil {
-		return []Finding{{Status: Fail, Check: check, Detail: err.Error()}}
-	}
-	defer func() { _ = cluster.Close() }()
-	return examineDatabase(ctx, cluster.URL(), dataDir, true)
 }
 
 func serverSettings(found store.Inspection) Finding {

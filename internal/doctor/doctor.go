@@ -65,3 +65,7 @@ func probe(name, fix string, try func(ctx context.Context) (string, error)) Chec
 func ok(check, format string, args ...any) Finding {
 	return Finding{Status: OK, Check: check, Detail: fmt.Sprintf(format, args...)}
 }
+
+func failure(check string, err error) Finding {
+	return Finding{Status: Fail, Check: check, Detail: err.Error()}
+}

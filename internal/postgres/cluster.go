@@ -3,6 +3,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,11 +28,11 @@ type Cluster struct {
 	log      *slog.Logger
 	settings map[string]string
 
-	usersFile *os.File // holds our share of the users lock
-	watchdog  *watchdog
-	socket    *socketPath
-	unwatch   func()
-	close     func() error
+	usersFile    *os.File // holds our share of the users lock
+	stopWatchdog func()
+	socket       *socketPath
+	unwatch      func()
+	close        func() error
 }
 
 // Start joins the cluster in opts.Dir, creating and starting it as needed, and starts it again if it
@@ -60,10 +61,8 @@ func Open(ctx context.Context, opts Options) (*Cluster, error) {
 	if err != nil {
 		return nil, unusableDirectory(opts.Dir, err)
 	}
-	c := &Cluster{dataDir: dataDir{dir: dir, temporary: opts.Temporary}, log: opts.Log, settings: opts.Settings, unwatch: func() {}}
-	if c.log == nil {
-		c.log = slog.New(slog.DiscardHandler)
-	}
+	log := cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	c := &Cluster{dataDir: dataDir{dir: dir, temporary: opts.Temporary}, log: log, settings: opts.Settings, unwatch: func() {}}
 	c.close = sync.OnceValue(c.leave)
 	if err := c.join(ctx); err != nil {
 		return nil, err
@@ -76,7 +75,7 @@ func Open(ctx context.Context, opts Options) (*Cluster, error) {
 }
 
 // URL is the connection string of the cluster's database, good until Close.
-func (c *Cluster) URL() string { return c.url(databaseName) }
+func (c *Cluster) URL() string { return c.URLOf(databaseName) }
 
 // Close ends this process's use. If it was the last user, Postgres has stopped when Close returns.
 func (c *Cluster) Close() error { return c.close() }
@@ -95,7 +94,7 @@ func (c *Cluster) join(ctx context.Context) error {
 	if c.usersFile, err = acquire(ctx, c.dataDir.usersLock(), syscall.LOCK_SH); err != nil {
 		return unusableDirectory(c.dataDir.dir, err)
 	}
-	if c.watchdog, err = startWatchdog(c.dataDir, c.usersFile); err != nil {
+	if c.stopWatchdog, err = startWatchdog(c.dataDir, c.usersFile); err != nil {
 		release(c.usersFile)
 		return fmt.Errorf("cannot start the process that stops the private Postgres after a crash: %w", err)
 	}
@@ -105,7 +104,7 @@ func (c *Cluster) join(ctx context.Context) error {
 func (c *Cluster) leave() error {
 	c.unwatch()
 	err := c.dataDir.leave(c.usersFile)
-	c.watchdog.stop()
+	c.stopWatchdog()
 	if c.socket != nil {
 		c.socket.close()
 	}

@@ -57,8 +57,9 @@ func linkedSocketPath(data string) (*socketPath, error) {
 	return &socketPath{dir: link, close: func() { _ = os.RemoveAll(private) }}, os.Symlink(data, link)
 }
 
-// url spells out defaults, which PG* variables meant for another database would otherwise replace.
-func (c *Cluster) url(database string) string {
+// URLOf is the connection string of one of the cluster's databases.
+// It spells out defaults, which PG* variables meant for another database would otherwise replace.
+func (c *Cluster) URLOf(database string) string {
 	host := strings.ReplaceAll(url.QueryEscape(c.socket.dir), "+", "%20")
 	port := cmp.Or(c.settings["port"], defaultPort)
 	return fmt.Sprintf("postgres://%s@/%s?host=%s&port=%s&sslmode=disable&options=", userName, database, host, port)
@@ -73,9 +74,9 @@ func (c *Cluster) waitUntilReady(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for pause := pollInterval; ; pause = min(pause+pollInterval, time.Second) {
-		err := c.execute(ctx, databaseName, "")
+		err := c.Execute(ctx, databaseName, "")
 		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == pgerrcode.InvalidCatalogName {
-			err = c.execute(ctx, "postgres", "CREATE DATABASE "+databaseName)
+			err = c.Execute(ctx, "postgres", "CREATE DATABASE "+databaseName)
 		}
 		switch _, malformed := errors.AsType[*pgconn.ParseConfigError](err); {
 		case err == nil:
@@ -90,8 +91,9 @@ func (c *Cluster) waitUntilReady(ctx context.Context) (err error) {
 	}
 }
 
-func (c *Cluster) execute(ctx context.Context, database, sql string) error {
-	conn, err := pgconn.Connect(ctx, c.url(database))
+// Execute runs sql in a database, on a connection of its own.
+func (c *Cluster) Execute(ctx context.Context, database, sql string) error {
+	conn, err := pgconn.Connect(ctx, c.URLOf(database))
 	if err != nil {
 		return err
 	}

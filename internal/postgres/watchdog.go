@@ -13,14 +13,9 @@ import (
 
 const watchdogName = "yesonce-postgres-guard"
 
-// watchdog is a copy of this program that sleeps until this process ends, then leaves the cluster in
-// its place. It is why kill -9 leaves no Postgres behind.
-type watchdog struct {
-	process *exec.Cmd
-	stdin   io.Closer
-}
-
-// The watchdog branches off here so that every program that links this package has one, test binaries included.
+// A watchdog is a copy of this program that sleeps until this process ends, then leaves the cluster in its place.
+// It is why kill -9 leaves no Postgres behind. It branches off here so that every program that links this package has one,
+// test binaries included.
 func init() {
 	if len(os.Args) != 3 || os.Args[0] != watchdogName {
 		return
@@ -34,7 +29,7 @@ func init() {
 	os.Exit(0)
 }
 
-func startWatchdog(h dataDir, usersFile *os.File) (*watchdog, error) {
+func startWatchdog(h dataDir, usersFile *os.File) (stop func(), err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -54,11 +49,9 @@ func startWatchdog(h dataDir, usersFile *os.File) (*watchdog, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &watchdog{process: process, stdin: stdin}, process.Start()
-}
-
-func (w *watchdog) stop() {
-	_ = w.process.Process.Kill()
-	_ = w.process.Wait()
-	_ = w.stdin.Close()
+	return func() {
+		_ = process.Process.Kill()
+		_ = process.Wait()
+		_ = stdin.Close()
+	}, process.Start()
 }

@@ -10,12 +10,9 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/yesonce/yesonce/internal/postgres"
 )
@@ -103,16 +100,7 @@ func create(template string) (database, url string, err error) {
 		return "", "", err
 	}
 	database = fmt.Sprintf("test_%d", databases.Add(1))
-	url = strings.Replace(cluster.URL(), "/yesonce?", "/"+database+"?", 1)
-	return database, url, execute("CREATE DATABASE " + database + " TEMPLATE " + template)
+	return database, cluster.URLOf(database), execute("CREATE DATABASE " + database + " TEMPLATE " + template)
 }
 
-func execute(sql string) error {
-	ctx := context.Background()
-	conn, err := pgconn.Connect(ctx, started.Load().URL())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close(ctx) }()
-	return conn.Exec(ctx, sql).Close()
-}
+func execute(sql string) error { return started.Load().Execute(context.Background(), "yesonce", sql) }
