@@ -29,11 +29,8 @@ type SignIn struct {
 // Session returns the person whose web session this is.
 func (s *Service) Session(ctx context.Context, cookieValue string) (action.Principal, error) {
 	m, err := s.readHolder(ctx, store.KindSession, secret(cookieValue))
-	if err != nil {
-		return action.Principal{}, err
-	}
-	if m == nil {
-		return action.Principal{}, action.Errorf(action.CodeUnauthenticated, "You are not signed in.").Then("Sign in at /login.")
+	if err != nil || m == nil {
+		return action.Principal{}, cmp.Or[error](err, action.Errorf(action.CodeUnauthenticated, "You are not signed in.").Then("Sign in at /login."))
 	}
 	return m.Principal, nil
 }
@@ -67,11 +64,8 @@ func errUsedLink() error {
 // LinkHolder returns the person whom a link would sign in, and leaves the link unused.
 func (s *Service) LinkHolder(ctx context.Context, code string) (action.Principal, error) {
 	m, err := s.withCurrentRole(s.store.Holder(ctx, store.KindLink, secret(code).hash()))
-	if err != nil {
-		return action.Principal{}, err
-	}
-	if m == nil {
-		return action.Principal{}, errUsedLink()
+	if err != nil || m == nil {
+		return action.Principal{}, cmp.Or(err, errUsedLink())
 	}
 	return m.Principal, nil
 }

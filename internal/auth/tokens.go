@@ -1,11 +1,12 @@
 package auth
 
 import (
+	"cmp"
 	"context"
-	"regexp"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/store"
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 // CreateToken returns a new token for who, and makes the name if it is new. A revoked name must be restored first.
@@ -53,9 +54,7 @@ func (c *change) createOrUpdateName(ctx context.Context, who action.Principal) e
 	if len(who.Groups) == 0 {
 		who.Groups = m.Groups
 	}
-	if who.Owner == "" {
-		who.Owner = m.Owner
-	}
+	who.Owner = cmp.Or(who.Owner, m.Owner)
 	if len(who.Teams) > 0 {
 		if err := c.setTeams(ctx, m, who.Teams); err != nil {
 			return err
@@ -64,7 +63,7 @@ func (c *change) createOrUpdateName(ctx context.Context, who action.Principal) e
 	return c.describe(ctx, m, who)
 }
 
-var tokenIDPattern = regexp.MustCompile(`^[0-9a-f]{16}$`)
+var tokenIDPattern = lazy.Regexp(`^[0-9a-f]{16}$`)
 
 // RevokeToken ends one of a name's tokens, and the web sessions that were opened with it.
 func (s *Service) RevokeToken(ctx context.Context, by action.Principal, name, id string) error {
@@ -75,15 +74,12 @@ func (s *Service) RevokeToken(ctx context.Context, by action.Principal, name, id
 		}
 		// The id is not quoted back: it may be a token, pasted by mistake.
 		missing := action.Errorf(action.CodeNotFound, "%s has no token with that id.", name).Then("See the ids with: yesonce token list")
-		if !tokenIDPattern.MatchString(id) {
+		if !tokenIDPattern().MatchString(id) {
 			return missing
 		}
 		holder, err := c.EndCredential(ctx, store.KindToken, id)
-		if err != nil {
-			return err
-		}
-		if holder != name {
-			return missing
+		if err != nil || holder != name {
+			return cmp.Or[error](err, missing)
 		}
 		c.recordChange(EventTokenRevoked, name, action.Data{"token_id": id})
 		return s.keepAnAdmin(ctx, c, m)

@@ -55,7 +55,7 @@ func (f *File) validate(errs *Errors) {
 		errs.Add(f.At("listen").Errorf("%q is not an address; write host and port, such as 127.0.0.1:8080", f.Listen))
 	}
 	for name, secret := range f.Secrets {
-		if !variableName.MatchString(name) {
+		if !variableName().MatchString(name) {
 			errs.Add(secret.Errorf("%q cannot be used in ${…}; a name has letters, digits and _, and starts with no digit", name))
 		}
 	}

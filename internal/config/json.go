@@ -1,15 +1,15 @@
 package config
 
 import (
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
-var jsonNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
+var jsonNumber = lazy.Regexp(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
 
 // json writes a value as JSON, with its keys in order and its numbers as they were spelt.
 func (d *decoder) json(p Place) []byte {
@@ -32,7 +32,7 @@ func (d *decoder) json(p Place) []byte {
 		return []byte("null")
 	case tag == "!!bool":
 		return []byte(strings.ToLower(text))
-	case (p.node.Style == 0 || tag != "!!str") && jsonNumber.MatchString(text):
+	case (p.node.Style == 0 || tag != "!!str") && jsonNumber().MatchString(text):
 		return []byte(text)
 	case tag == "!!int" || tag == "!!float":
 		d.errors.Add(p.Errorf("%s could be a number or text; write the number as JSON does, or put the text in quotes", text))

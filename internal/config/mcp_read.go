@@ -2,11 +2,12 @@ package config
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 // An entry of read names tools, unless it is or starts with one of these.
@@ -62,18 +63,18 @@ func (s MCPServer) ReadsResource(uri string) bool {
 }
 
 var (
-	percentEscape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
-	parentSegment = regexp.MustCompile(`(^|[/\\=:]) *\.\.[. ]*($|[/\\?#;&])`)
+	percentEscape = lazy.Regexp(`%[0-9A-Fa-f]{2}`)
+	parentSegment = lazy.Regexp(`(^|[/\\=:]) *\.\.[. ]*($|[/\\?#;&])`)
 )
 
 // leadsOut reports whether some server may take start+rest for a place that is not under start.
 func leadsOut(start, rest string) bool {
 	const maxDecodings = 3
-	for decodings := 0; percentEscape.MatchString(rest); decodings++ {
+	for decodings := 0; percentEscape().MatchString(rest); decodings++ {
 		if decodings == maxDecodings {
 			return true
 		}
-		rest = percentEscape.ReplaceAllStringFunc(rest, func(escape string) string {
+		rest = percentEscape().ReplaceAllStringFunc(rest, func(escape string) string {
 			b, _ := strconv.ParseUint(escape[1:], 16, 8)
 			return string([]byte{byte(b)})
 		})
@@ -81,7 +82,7 @@ func leadsOut(start, rest string) bool {
 	// A server that joins a directory and an absolute path gets that path alone.
 	absolute := strings.HasSuffix(start, "/") && !strings.HasSuffix(start, "//") && strings.IndexAny(rest, `/\`) == 0
 	// Parsers of URLs drop tabs and line ends, so one may hide between two dots.
-	return absolute || strings.ContainsFunc(rest, unicode.IsControl) || parentSegment.MatchString(start[strings.LastIndex(start, "/")+1:]+rest)
+	return absolute || strings.ContainsFunc(rest, unicode.IsControl) || parentSegment().MatchString(start[strings.LastIndex(start, "/")+1:]+rest)
 }
 
 func (s *MCPServer) validateRead(errs *Errors) {

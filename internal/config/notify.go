@@ -2,10 +2,11 @@ package config
 
 import (
 	"net/mail"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 // Channel is one entry of notify. Exactly one of its kinds is set.
@@ -126,7 +127,7 @@ func checkMailbox(p Place, text string) error {
 	return nil
 }
 
-var slackMemberID = regexp.MustCompile(`^[UW][A-Z0-9]+$`)
+var slackMemberID = lazy.Regexp(`^[UW][A-Z0-9]+$`)
 
 func (s *Slack) validate(errs *Errors) {
 	s.validateTeam(errs)
@@ -135,7 +136,7 @@ func (s *Slack) validate(errs *Errors) {
 		errs.Add(s.Errorf("buttons need both signing_secret and users; give both, or neither for messages with only a link"))
 	}
 	for id := range s.Users {
-		if !slackMemberID.MatchString(id) {
+		if !slackMemberID().MatchString(id) {
 			errs.Add(s.At("users", id).Errorf("%q is not a Slack member ID such as U012AB3CD; choose \"Copy member ID\" in that person's profile", id))
 		}
 	}

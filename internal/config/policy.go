@@ -2,12 +2,12 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 // Policy is one written rule on who decides.
@@ -35,8 +35,7 @@ var policyKeys = map[string][]string{
 	"deny":   {"message"},
 }
 
-// policyName is large, so it is compiled at its first use and not at every start.
-var policyName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN _.:/-]{0,99}$`) })
+var policyName = lazy.Regexp(`^[\pL\pN][\pL\pN _.:/-]{0,99}$`)
 
 func (p *Policy) validate(errs *Errors) {
 	if !policyName().MatchString(p.Name) {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -26,10 +27,7 @@ func (r *Rules) validate(errs *Errors) {
 	if strings.HasPrefix(r.Remote, "${") || !strings.Contains(r.Remote, "://") {
 		return
 	}
-	scheme, _, _ := strings.Cut(r.Remote, "://")
-	switch scheme {
-	case "https", "http", "ssh", "git", "file":
-	default:
+	if scheme, _, _ := strings.Cut(r.Remote, "://"); !slices.Contains([]string{"https", "http", "ssh", "git", "file"}, scheme) {
 		errs.Add(r.At("remote").Errorf("git does not speak %q; write an https or ssh URL, or a path", scheme))
 	}
 	if remote, err := url.Parse(r.Remote); err == nil && !strings.Contains(r.Remote, "${") {

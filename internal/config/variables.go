@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 )
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	reference    = lazy.Regexp(`\$\$\{|\$\{\{|\$\{[^}]*\}?`)
 )
 
@@ -28,7 +27,7 @@ func Expand(text string, value func(name string) (string, error)) (string, error
 			return "${"
 		}
 		name, closed := strings.CutSuffix(match[len("${"):], "}")
-		if !closed || !variableName.MatchString(name) {
+		if !closed || !variableName().MatchString(name) {
 			firstErr = fmt.Errorf("%.60q is not a variable; write ${NAME}, or $${ for a literal ${", match)
 			return ""
 		}

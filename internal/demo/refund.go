@@ -73,7 +73,7 @@ func (dir directory) refund(a refundArgs, actionID string) (string, error) {
 		return "", err
 	}
 	output := fmt.Sprintf("Refunded %s on %s. The refund is in %s\n", dollars(a.Cents), a.Charge, path)
-	if c.has(actionID) {
+	if slices.ContainsFunc(c.Refunds, func(p refundEntry) bool { return p.Action == actionID }) {
 		return output, nil
 	}
 	if left := c.Cents - c.refunded(); a.Cents > left {
@@ -85,10 +85,6 @@ func (dir directory) refund(a refundArgs, actionID string) (string, error) {
 		return "", err
 	}
 	return output, replaceFile(path, append(content, '\n'))
-}
-
-func (c charge) has(actionID string) bool {
-	return slices.ContainsFunc(c.Refunds, func(p refundEntry) bool { return p.Action == actionID })
 }
 
 func (c charge) refunded() (cents wholeNumber) {
