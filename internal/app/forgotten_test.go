@@ -141,8 +141,12 @@ func TestARestoreUndoesNoRevokeAndNoErasure(t *testing.T) {
 	must(g.App.Auth.Restore(ctx, auth.Operator, "returned", ""))
 	returned := g.Token("returned", action.RoleReviewer)
 	private := g.Await(g.Accept(g.Submit("quick", `{"name": "private"}`)), action.Succeeded)
+	g.Token("withdrawn", action.RoleReviewer)
 	restored := backUp(t, g)
+	const withdraw = "UPDATE members SET revoked_by = 'system:oidc', revoked_at = now() - interval '1 day' WHERE name = 'withdrawn'"
+	must(exec.CommandContext(ctx, pgtest.Program(t, "psql"), "--command", withdraw, restored).Run())
 
+	must(g.App.Auth.Revoke(ctx, auth.Operator, "withdrawn"))
 	must(g.App.Auth.Revoke(ctx, auth.Operator, "leaver"))
 	must(g.App.Auth.RevokeToken(ctx, auth.Operator, "bot", strings.TrimPrefix(action.Hash([]byte(leaked)), "sha256:")[:16]))
 	_, err := g.App.Gate.Erase(ctx, apptest.Admin, private.ID)
@@ -157,5 +161,8 @@ func TestARestoreUndoesNoRevokeAndNoErasure(t *testing.T) {
 	}
 	if !g.Get(private).Erased {
 		t.Error("the erased content is back")
+	}
+	if m, err := g.App.Store.Member(ctx, "withdrawn"); err != nil || m.RevokedBy != action.ActorGate {
+		t.Errorf("a sign-in could lift the admin's revoke: %+v, %v", m, err)
 	}
 }

@@ -14,7 +14,7 @@ func (s *Service) RevokeAgain(ctx context.Context, name, by string) error {
 	}
 	return s.change(ctx, by, func(c *change) error {
 		m, err := c.MemberLike(ctx, name)
-		if err != nil || m == nil || m.Revoked() {
+		if err != nil || !c.canRevoke(m) {
 			return err
 		}
 		return c.revoke(ctx, m)

@@ -97,7 +97,7 @@ func (s *Service) Update(ctx context.Context, by action.Principal, name string, 
 func (s *Service) Revoke(ctx context.Context, by action.Principal, name string) error {
 	return s.manage(ctx, by, "revoke_name", func(c *change) error {
 		m, err := c.known(ctx, name)
-		if err != nil || m.Revoked() && m.RevokedBy != actorProvider {
+		if err != nil || !c.canRevoke(m) {
 			return err
 		}
 		if err := c.revoke(ctx, m); err != nil {
@@ -172,6 +172,12 @@ func (c *change) describe(ctx context.Context, m *store.Member, who action.Princ
 	}
 	m.Groups, m.Owner = who.Groups, who.Owner
 	return c.admit(ctx, EventNameChanged, m)
+}
+
+// canRevoke reports whether a revoke would change m, which may be nil. A later sign-in lifts the provider's revoke,
+// so anyone else's takes its place.
+func (c *change) canRevoke(m *store.Member) bool {
+	return m != nil && (!m.Revoked() || m.RevokedBy == actorProvider && c.actor != actorProvider)
 }
 
 func (c *change) revoke(ctx context.Context, m *store.Member) error {

@@ -55,7 +55,7 @@ func (s *Service) SignInWithProvider(ctx context.Context, p *Provider, back Call
 func (s *Service) withdraw(ctx context.Context, found account) error {
 	return s.change(ctx, actorProvider, func(c *change) error {
 		m, err := c.MemberByIdentity(ctx, found.identity)
-		if err != nil || m == nil || m.Revoked() {
+		if err != nil || !c.canRevoke(m) {
 			return err
 		}
 		return c.revoke(ctx, m)

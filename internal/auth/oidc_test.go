@@ -141,6 +141,15 @@ func TestARevokedAccountStaysOutUntilAnAdminRestoresIt(t *testing.T) {
 	f.refused(errorOf(f.Session(ctx, renamed.Cookie)), action.CodeUnauthenticated, "")
 }
 
+func TestAForgottenRevokeByAnAdminOutlastsOneByTheProvider(t *testing.T) {
+	f := newOIDCFixture(t)
+	f.ok(errorOf(f.signIn("1", anaMail, "finance")))
+	f.refused(errorOf(f.signIn("1", anaMail)), action.CodeForbidden, "no group")
+
+	f.ok(f.RevokeAgain(t.Context(), anaMail, "root"))
+	f.refused(errorOf(f.signIn("1", anaMail, "finance")), action.CodeForbidden, "revoked")
+}
+
 func TestStateNonceAndVerifierTieTheAnswerToOneBrowser(t *testing.T) {
 	f := newOIDCFixture(t)
 	ana := oidctest.User("1", anaMail, "ops")

@@ -14,4 +14,5 @@ UPDATE actions SET version = (extract(epoch FROM clock_timestamp()) * 1000)::big
 WHERE id = (SELECT id FROM saved_actions WHERE id = @id AND version = 1);
 
 -- name: lacks_revoke
-SELECT EXISTS (SELECT FROM members WHERE name = @name AND revoked_by = '' AND coalesce(revoked_at, '-infinity') < @since);
+-- A revoke by the identity provider stands in for no other, since a sign-in can lift it.
+SELECT EXISTS (SELECT FROM members WHERE name = @name AND revoked_by IN ('', 'system:oidc') AND coalesce(revoked_at, '-infinity') < @since);
