@@ -19,15 +19,7 @@ func (w *walker) tar(c call) status {
 	file, dir := cmp.Or(o.value("-f --file"), "-"), cmp.Or(o.value("-C --directory"), ".")
 	switch {
 	case o.has("-c --create") && file != "-":
-		members := w.located(dir, o.operands)
-		if !o.has("--exclude") {
-			w.pack(file, members)
-		} else {
-			w.pack(file, nil)
-		}
-		if o.has("--remove-files") {
-			w.removeAll(members)
-		}
+		w.pack(file, w.located(dir, o.operands), o.has("--exclude"), o.has("--remove-files"))
 	case o.has("-x --extract --get") && !o.has("-O --to-stdout -k --keep-old-files --skip-old-files --backup"):
 		w.unpack(file, unpacking{dir: dir, only: o.operands, excluded: o.values("--exclude"), strip: atoi(o.value("--strip-components"))})
 	}
@@ -41,10 +33,7 @@ func (w *walker) zip(c call) status {
 		members = slices.DeleteFunc(members, func(member string) bool { return w.world.At(member).Is(world.Dir) })
 	}
 	if file != "-" && w.node(file) == nil && !o.has("-x") { // zip adds to an archive that is there
-		w.pack(file, members)
-		if o.has("-m --move") {
-			w.removeAll(members)
-		}
+		w.pack(file, members, false, o.has("-m --move"))
 	}
 	return w.unfollowed(c)
 }
@@ -84,16 +73,17 @@ func (w *walker) located(dir string, operands []string) (paths []string) {
 	return paths
 }
 
-// pack writes an archive. What is packed may be deleted afterwards.
-func (w *walker) pack(file string, members []string) {
-	if path, ok := w.locate(file, true); ok {
+// pack writes an archive, which is a copy of its members unless it leaves some out.
+func (w *walker) pack(file string, members []string, partial, removing bool) {
+	if path, ok := w.locate(file, true); ok && partial {
+		w.world.Archive(path, nil)
+	} else if ok {
 		w.world.Archive(path, members)
 	}
-}
-
-func (w *walker) removeAll(paths []string) {
-	for _, path := range paths {
-		w.remove(path, true)
+	if removing {
+		for _, member := range members {
+			w.remove(member, true)
+		}
 	}
 }
 
@@ -157,15 +147,9 @@ func (g gitCall) archive() {
 		}
 		return names
 	}
-	if file := o.value("-o --output"); file != "" {
-		g.noteArchive(g.writeTo(file, nil, false), members)
-	} else {
+	if file := o.value("-o --output"); file == "" {
 		g.stdout.members = members
-	}
-}
-
-func (w *walker) noteArchive(path string, members func() []string) {
-	if path != "" {
-		w.archives[path] = members
+	} else if path := g.writeTo(file, nil, false); path != "" {
+		g.archives[path] = members
 	}
 }

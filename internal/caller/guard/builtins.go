@@ -96,10 +96,7 @@ func (w *walker) shellState(c call) status {
 
 func (w *walker) readInput(c call) status {
 	o := leadingOptions(c.args[1:], "-d -p -n -N -u -a")
-	names := o.operands
-	if len(names) == 0 {
-		names = []string{cmp.Or(o.value("-a"), "REPLY")}
-	}
+	names := orElse(o.operands, cmp.Or(o.value("-a"), "REPLY"))
 	text, ending := w.read(w.stdin), "\n"
 	if o.has("-d") {
 		ending = cmp.Or(o.value("-d"), "\x00")
@@ -136,9 +133,7 @@ func (w *walker) eval(c call) status {
 		}
 		return succeeds
 	}
-	outer := w.evaluating
-	defer func() { w.evaluating = outer }()
-	w.evaluating = w.script == ""
+	defer swap(&w.evaluating, w.script == "")()
 	return w.shell(strings.Join(c.args[1:], " "))
 }
 
@@ -150,7 +145,7 @@ func (w *walker) wholeShell(text string) status {
 		w.leaving = staying
 		w.shell(command)
 	}
-	if result == succeeds || result == fails {
+	if result.certain() {
 		return likely
 	}
 	return result

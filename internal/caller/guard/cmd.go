@@ -24,9 +24,7 @@ func (w *walker) windowsPath(path string) string {
 
 // windowsGlob expands wildcards as Windows programs do, to which a leading dot means nothing.
 func (w *walker) windowsGlob(operands ...string) (paths []string) {
-	outer := w.dotGlob
-	defer func() { w.dotGlob = outer }()
-	w.dotGlob = true
+	defer swap(&w.dotGlob, true)()
 	for _, operand := range operands {
 		paths = append(paths, w.glob(strings.ReplaceAll(w.windowsPath(operand), "*.*", "*"))...)
 	}
@@ -307,7 +305,7 @@ func (w *walker) cmdDelete(operands []string, below bool) {
 			operand += "/*"
 		}
 		if dir, name := filepath.Split(operand); below {
-			if path, ok := w.locate(cmp.Or(dir, "."), true); ok && path != w.world.Project && w.world.Protected(filepath.Join(path, "\x01")) != "" {
+			if path, ok := w.locate(cmp.Or(dir, "."), true); ok && w.world.ProtectsBelow(path) {
 				w.askIfProtected(path)
 				continue
 			}

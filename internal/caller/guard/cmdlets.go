@@ -137,7 +137,7 @@ func (w *walker) cmdlet(name string, tokens, input []string, piped bool) []strin
 		return w.windowsGlob(paths...)
 	case "get-content":
 		w.contentRead = append(w.contentRead, first)
-		return lines(w.read(w.capture(func() status { return w.cat(call{args: []string{"cat", "--", first}}) })))
+		return lines(w.read(w.contents(first)))
 	case "join-path":
 		return []string{first + "/" + last(p.take("childpath"))}
 	case "invoke-expression":
@@ -195,16 +195,13 @@ func (p parameters) selects(path string) bool {
 }
 
 func (w *walker) childItems(p parameters, roots []string) (items []string) {
-	if len(roots) == 0 {
-		roots = []string{"."}
-	}
-	for _, root := range roots {
+	for _, root := range orElse(roots, ".") {
 		root = w.windowsPath(root)
 		if dir, name := filepath.Split(root); strings.ContainsAny(name, "*?") {
 			root, p["filter"] = cmp.Or(dir, "."), [][]string{{name}}
 		}
 		top, ok := w.locate(root, true)
-		if !ok || top != w.world.Project && w.world.Protected(filepath.Join(top, "\x01")) != "" {
+		if !ok || w.world.ProtectsBelow(top) {
 			items = append(items, root+"/"+w.unknown("*"))
 			continue
 		}

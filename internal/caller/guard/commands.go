@@ -18,97 +18,56 @@ func (c call) name() string { return programName(c.args[0]) }
 
 func (c call) with(args []string) call { return call{args, c.spelledOut} }
 
-// handler finds what follows a program that the guard understands itself. All others are for package programs.
-func (w *walker) handler(name string) func(call) status {
-	switch name {
-	case "cd", "chdir", "pushd", "popd":
-		return w.changeDir
-	case "exit", "return", "break", "continue":
-		return w.leave
-	case "true", ":", "false", "set", "shift", "unset", "shopt", "export":
-		return w.shellState
-	case "read", "mapfile", "readarray", "getopts":
-		return w.readInput
-	case "test", "[":
-		return w.test
-	case "eval", "trap":
-		return w.eval
-	case "source", ".":
-		return w.sourceFile
-	case "sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su":
-		return w.startShell
-	case "powershell", "pwsh":
-		return w.startPowerShell
-	case "cmd":
-		return w.startCmd
-	case "rd", "del", "erase", "robocopy":
-		return w.cmdCommand
-	case "remove-item", "clear-content":
-		return w.cmdletFromShell
-	case "xargs", "parallel":
-		return w.xargs
-	case "npm", "pnpm", "yarn", "bun":
-		return w.packageManager
-	case "python", "python2", "python3", "py", "node", "nodejs", "tsx", "ts-node", "deno", "ruby", "perl", "php":
-		return w.interpreter
-	case "go":
-		return w.goProgram
-	case "git":
-		return w.git
-	case "rm", "unlink", "shred", "srm", "rimraf", "del-cli":
-		return w.rm
-	case "rmdir":
-		return w.rmdir
-	case "mv", "cp", "install", "ln":
-		return w.moveOrCopy
-	case "mkdir", "touch":
-		return w.create
-	case "mktemp":
-		return w.mktemp
-	case "tee":
-		return w.tee
-	case "truncate":
-		return w.truncate
-	case "dd":
-		return w.dd
-	case "sed":
-		return w.sed
-	case "tar", "gtar", "bsdtar":
-		return w.tar
-	case "zip":
-		return w.zip
-	case "unzip":
-		return w.unzip
-	case "gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz":
-		return w.compress
-	case "patch":
-		return w.patch
-	case "chmod", "chown", "chgrp":
-		return w.changeAccess
-	case "scp":
-		return w.scp
-	case "rsync":
-		return w.rsync
-	case "find":
-		return w.find
-	case "fd", "fdfind":
-		return w.fd
-	case "echo", "printf", "pwd", "dirname", "basename", "realpath", "readlink", "date", "which", "seq":
-		return w.printText
-	case "cat":
-		return w.cat
-	case "ls":
-		return w.ls
-	case "grep", "egrep", "sort", "uniq", "head", "tail", "base64":
-		return w.filter
+// handlerFor finds what follows a program that the guard understands itself. All others are for package programs.
+func handlerFor(name string) func(*walker, call) status {
+	switch {
+	case strings.HasPrefix(name, "python3."):
+		return (*walker).interpreter
+	case wrappers.find(name) != nil:
+		return (*walker).unwrap
 	}
-	if strings.HasPrefix(name, "python3.") {
-		return w.interpreter
-	}
-	if _, ok := wrapperFor(name); ok {
-		return w.unwrap
-	}
-	return nil
+	return table[func(*walker, call) status]{
+		{"cd chdir pushd popd", (*walker).changeDir},
+		{"exit return break continue", (*walker).leave},
+		{"true : false set shift unset shopt export", (*walker).shellState},
+		{"read mapfile readarray getopts", (*walker).readInput},
+		{"test [", (*walker).test},
+		{"eval trap", (*walker).eval},
+		{"source .", (*walker).sourceFile},
+		{"sh bash zsh dash ksh ash fish su", (*walker).startShell},
+		{"powershell pwsh", (*walker).startPowerShell},
+		{"cmd", (*walker).startCmd},
+		{"rd del erase robocopy", (*walker).cmdCommand},
+		{"remove-item clear-content", (*walker).cmdletFromShell},
+		{"xargs parallel", (*walker).xargs},
+		{"npm pnpm yarn bun", (*walker).packageManager},
+		{"python python2 python3 py node nodejs tsx ts-node deno ruby perl php", (*walker).interpreter},
+		{"go", (*walker).goProgram},
+		{"git", (*walker).git},
+		{"rm unlink shred srm rimraf del-cli", (*walker).rm},
+		{"rmdir", (*walker).rmdir},
+		{"mv cp install ln", (*walker).moveOrCopy},
+		{"mkdir touch", (*walker).create},
+		{"mktemp", (*walker).mktemp},
+		{"tee", (*walker).tee},
+		{"truncate", (*walker).truncate},
+		{"dd", (*walker).dd},
+		{"sed", (*walker).sed},
+		{"tar gtar bsdtar", (*walker).tar},
+		{"zip", (*walker).zip},
+		{"unzip", (*walker).unzip},
+		{"gzip gunzip bzip2 bunzip2 xz unxz", (*walker).compress},
+		{"patch", (*walker).patch},
+		{"chmod chown chgrp", (*walker).changeAccess},
+		{"scp", (*walker).scp},
+		{"rsync", (*walker).rsync},
+		{"find", (*walker).find},
+		{"fd fdfind", (*walker).fd},
+		{"echo printf pwd dirname basename realpath readlink date which seq", (*walker).printText},
+		{"cat", (*walker).cat},
+		{"ls", (*walker).ls},
+		{"grep egrep sort uniq head tail base64", (*walker).filter},
+	}.find(name)
 }
 
 func (w *walker) start(c call) status {
@@ -116,16 +75,15 @@ func (w *walker) start(c call) status {
 		return likely
 	}
 	if w.settled(c.args) {
-		w.printUnknown(c.args)
-		return likely
+		return w.printUnknown(c.args)
 	}
 	w.mention(c.args[1:]...)
 	return w.nested(func() status {
 		if result, ok := w.startScript(c); ok {
 			return result
 		}
-		if handle := w.handler(c.name()); handle != nil {
-			return handle(c)
+		if handle := handlerFor(c.name()); handle != nil {
+			return handle(w, c)
 		}
 		if isUnknown(c.name()) {
 			return w.unknownProgram(c)
@@ -145,7 +103,7 @@ func (w *walker) unknownProgram(c call) status {
 		w.ask(finding{reason: "the guard cannot read the commands in " + spelling, effect: "Runs the commands in " + spelling + ", which could not be worked out"})
 	case oneOf(next, "-rf -fr -Rf -fR"):
 		return w.rm(c.with(append([]string{"rm"}, c.args[1:]...)))
-	case w.handler(next) != nil && !oneOf(next, "install test"): // as after $SUDO
+	case handlerFor(next) != nil && !oneOf(next, "install test"): // as after $SUDO
 		return w.start(c.with(c.args[1:]))
 	}
 	return w.otherProgram(c)
@@ -158,7 +116,8 @@ func (w *walker) otherProgram(c call) status {
 		command.Args = append(command.Args, w.toArg(arg))
 	}
 	command.ReadFile = func(path string) ([]byte, error) {
-		if text, ok := w.readFile(path); ok {
+		path, located := w.locate(path, true)
+		if text, ok := w.world.Read(path); located && ok {
 			return []byte(w.spell(text)), nil
 		}
 		return nil, fs.ErrNotExist
@@ -187,8 +146,7 @@ func (w *walker) otherProgram(c call) status {
 	if len(found.Inner) == 0 && opensSession(c) {
 		w.askIfTypedInto(c)
 	}
-	w.printUnknown(c.args)
-	return likely
+	return w.printUnknown(c.args)
 }
 
 // readUnlisted reads input for a program that is not followed, which is not worth a look at the disk.

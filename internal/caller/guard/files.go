@@ -13,9 +13,7 @@ import (
 func (w *walker) remove(operand string, recursive bool) bool {
 	path, ok := w.locate(operand, false)
 	if !ok {
-		if operand != "" && !w.harmlessUnseen(operand) {
-			w.askUnknown("Deletes "+w.inWords(operand), operand)
-		}
+		w.askIfUnseen("Deletes", operand)
 		return true
 	}
 	node := w.world.At(path)
@@ -29,11 +27,15 @@ func (w *walker) remove(operand string, recursive bool) bool {
 	return true
 }
 
-func (w *walker) inWords(operand string) string {
-	if w.remote != "" {
-		return joined(w.dir, operand)
+// askIfUnseen is for an operand that cannot be located.
+func (w *walker) askIfUnseen(verb, operand string) {
+	switch {
+	case operand == "" || w.harmlessUnseen(operand):
+	case w.remote != "":
+		w.askUnknown(verb+" "+joined(w.dir, operand), operand)
+	default:
+		w.askUnknown(verb+" "+operand, operand)
 	}
-	return operand
 }
 
 // askIfProtected asks about a recursive delete of a place that always asks, and says whether path is one.
@@ -68,10 +70,7 @@ func (w *walker) harmlessUnseen(operand string) bool {
 	operand = joined(w.dir, operand)
 	dir, start := filepath.Split(operand[:max(0, strings.IndexFunc(operand, isMark))])
 	path, ok := w.locate(cmp.Or(dir, "."), true)
-	if !ok || dir+start == "" {
-		return false
-	}
-	if probe := filepath.Join(path, start+"\x01"); w.world.Protected(probe) != "" {
+	if !ok || dir+start == "" || w.world.Protected(filepath.Join(path, start+"\x01")) != "" {
 		return false
 	}
 	rest := strings.Map(markAs('*'), operand[len(dir):])
@@ -97,8 +96,8 @@ func (w *walker) writeTo(operand string, out *stream, appending bool) string {
 	}
 	path, ok := w.locate(operand, true)
 	if !ok {
-		if operand != "" && !appending && !w.harmlessUnseen(operand) {
-			w.askUnknown("Overwrites "+w.inWords(operand), operand)
+		if !appending {
+			w.askIfUnseen("Overwrites", operand)
 		}
 		return ""
 	}
@@ -128,15 +127,9 @@ func isDisk(path string) bool {
 
 // clearOwn lets an agent delete the files that it names one by one, if all were made in its session.
 func (w *walker) clearOwn(operands []string) {
-	var paths []string
-	for _, operand := range operands {
-		path, ok := w.locate(operand, false)
-		if !ok {
-			return
-		}
-		paths = append(paths, path)
+	if paths := w.located(".", operands); len(paths) == len(operands) {
+		w.world.Disown(paths, w.request.SessionBegan)
 	}
-	w.world.Disown(paths, w.request.SessionBegan)
 }
 
 func (w *walker) rm(c call) status {
@@ -345,8 +338,7 @@ func (w *walker) dd(c call) status {
 			w.writeTo(output, nil, slices.Contains(c.args, "oflag=append"))
 		}
 	}
-	w.printUnknown(c.args)
-	return likely
+	return w.printUnknown(c.args)
 }
 
 // sed edits a file, which is no loss, unless its script leaves nothing of it.
@@ -366,8 +358,7 @@ func (w *walker) sed(c call) status {
 			}
 		}
 	}
-	w.printUnknown(c.args)
-	return likely
+	return w.printUnknown(c.args)
 }
 
 // changeAccess asks about owners and permissions outside the project, since no record of the old ones is kept.

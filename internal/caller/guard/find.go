@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -33,7 +34,7 @@ type predicate func(*visited) status
 // search is one run of find. Its actions only collect files, and are followed when the walk is over.
 type search struct {
 	*walker
-	words              []string
+	words, rest        []string // of the expression, and what is still to be read of them
 	minDepth, maxDepth int
 	ending             string
 	acts               bool // it has an action other than -prune
@@ -58,15 +59,12 @@ func (w *walker) find(c call) status {
 	if at < 0 {
 		at = len(args)
 	}
-	roots := args[:at]
-	if at == 0 {
-		roots = []string{"."}
-	}
-	s := &search{walker: w, words: args[at:], maxDepth: math.MaxInt, ending: "\n"}
+	roots := orElse(args[:at], ".")
+	s := &search{walker: w, words: args[at:], rest: args[at:], maxDepth: math.MaxInt, ending: "\n"}
 	expression := s.alternatives()
 	deletes := slices.Contains(args, "-delete")
 	follows := slices.ContainsFunc(s.commands, func(f *foundCommand) bool {
-		return w.handler(programName(nth(f.args, 0))) != nil && !oneOf(f.args[0], "cat ls grep echo head tail sed") || strings.Contains(nth(f.args, 0), "/")
+		return handlerFor(programName(nth(f.args, 0))) != nil && !oneOf(f.args[0], "cat ls grep echo head tail sed") || strings.Contains(nth(f.args, 0), "/")
 	})
 	if !deletes && !follows {
 		for _, f := range s.commands {
@@ -79,9 +77,9 @@ func (w *walker) find(c call) status {
 		})
 		return likely
 	}
+	removes := deletes || slices.ContainsFunc(s.commands, func(f *foundCommand) bool { return oneOf(programName(nth(f.args, 0)), "rm shred unlink") })
 	for _, root := range roots {
-		removes := deletes || slices.ContainsFunc(s.commands, func(f *foundCommand) bool { return oneOf(programName(nth(f.args, 0)), "rm shred unlink") })
-		if path, ok := w.locate(root, true); ok && removes && path != w.world.Project && w.world.Protected(path) != "" && w.world.Protected(filepath.Join(path, "\x01")) != "" {
+		if path, ok := w.locate(root, true); ok && removes && w.world.Protected(path) != "" && w.world.ProtectsBelow(path) {
 			w.ask(finding{reason: "a recursive delete outside the project always asks", effect: "Deletes what find matches in " + w.world.Show(path) + ", " + w.world.Protected(path), target: path})
 			return likely
 		}
@@ -164,27 +162,20 @@ func (s *search) act() {
 	s.printLines(func() []string { return s.printed }, s.ending)
 }
 
-// findReader turns the words of an expression into a predicate.
-type findReader struct {
-	*search
-	rest []string
-}
-
-func (s *search) alternatives() predicate { return (&findReader{s, s.words}).alternatives() }
-
-func (r *findReader) next() string {
-	word := nth(r.rest, 0)
-	r.rest = from(r.rest, 1)
+func (s *search) next() string {
+	word := nth(s.rest, 0)
+	s.rest = from(s.rest, 1)
 	return word
 }
 
-func (r *findReader) alternatives() predicate {
-	left := r.sequence()
-	if !oneOf(nth(r.rest, 0), "-o -or ,") {
+// alternatives turns the words of an expression into a predicate.
+func (s *search) alternatives() predicate {
+	left := s.sequence()
+	if !oneOf(nth(s.rest, 0), "-o -or ,") {
 		return left
 	}
-	always := r.next() == ","
-	right := r.alternatives()
+	always := s.next() == ","
+	right := s.alternatives()
 	return func(v *visited) status {
 		first := left(v)
 		if first == succeeds && !always {
@@ -197,10 +188,10 @@ func (r *findReader) alternatives() predicate {
 	}
 }
 
-func (r *findReader) sequence() predicate {
+func (s *search) sequence() predicate {
 	var parts []predicate
-	for len(r.rest) > 0 && !oneOf(r.rest[0], "-o -or , )") {
-		parts = append(parts, r.term())
+	for len(s.rest) > 0 && !oneOf(s.rest[0], "-o -or , )") {
+		parts = append(parts, s.term())
 	}
 	return func(v *visited) status {
 		result, pruned := succeeds, v.pruned
@@ -220,53 +211,53 @@ func (r *findReader) sequence() predicate {
 
 func always(result status) predicate { return func(*visited) status { return result } }
 
-func (r *findReader) term() predicate {
+func (s *search) term() predicate {
 	collect := func(into *[]string, result status) predicate {
-		r.acts = true
+		s.acts = true
 		return func(v *visited) status {
 			*into, v.taken = append(*into, v.shown()), true
 			return result
 		}
 	}
-	switch word := r.next(); word {
+	switch word := s.next(); word {
 	case "(":
-		inner := r.alternatives()
-		r.next()
+		inner := s.alternatives()
+		s.next()
 		return inner
 	case "!", "-not":
-		r.negates = true
-		inner := r.term()
+		s.negates = true
+		inner := s.term()
 		return func(v *visited) status { return negated(inner(v)) }
 	case "-a", "-and", "-true", "-depth", "-xdev", "-mount", "-follow", "-daystart":
 		return always(succeeds)
 	case "-maxdepth":
-		r.maxDepth = atoi(r.next())
+		s.maxDepth = atoi(s.next())
 		return always(succeeds)
 	case "-mindepth":
-		r.minDepth = atoi(r.next())
+		s.minDepth = atoi(s.next())
 		return always(succeeds)
 	case "-prune":
-		ignored := slices.Contains(r.words, "-delete") || slices.Contains(r.words, "-depth")
+		ignored := slices.Contains(s.words, "-delete") || slices.Contains(s.words, "-depth")
 		return func(v *visited) status {
 			v.pruned = !ignored
 			return succeeds
 		}
 	case "-print0":
-		r.ending = "\x00"
-		return collect(&r.printed, succeeds)
+		s.ending = "\x00"
+		return collect(&s.printed, succeeds)
 	case "-print":
-		return collect(&r.printed, succeeds)
+		return collect(&s.printed, succeeds)
 	case "-printf":
-		r.next()
-		return collect(&r.printed, succeeds)
+		s.next()
+		return collect(&s.printed, succeeds)
 	case "-delete":
-		return collect(&r.deleted, succeeds)
+		return collect(&s.deleted, succeeds)
 	case "-exec", "-execdir", "-ok", "-okdir":
 		f := &foundCommand{inDir: strings.HasSuffix(word, "dir")}
-		for len(r.rest) > 0 && r.rest[0] != ";" && (r.rest[0] != "+" || last(f.args) != "{}") {
-			f.args = append(f.args, r.next())
+		for len(s.rest) > 0 && s.rest[0] != ";" && (s.rest[0] != "+" || last(f.args) != "{}") {
+			f.args = append(f.args, s.next())
 		}
-		f.batched, r.commands = r.next() == "+", append(r.commands, f)
+		f.batched, s.commands = s.next() == "+", append(s.commands, f)
 		return collect(&f.files, doubtful)
 	case "-empty":
 		return func(v *visited) status {
@@ -278,11 +269,11 @@ func (r *findReader) term() predicate {
 	case "-ls", "-quit", "-false", "-readable", "-writable", "-executable", "-nouser", "-nogroup":
 		return always(doubtful)
 	default:
-		return r.valuedTest(word, r.next())
+		return s.valuedTest(word, s.next())
 	}
 }
 
-func (r *findReader) valuedTest(test, value string) predicate {
+func (s *search) valuedTest(test, value string) predicate {
 	fold := func(text string) string { return text }
 	if oneOf(test, "-iname -ipath -iwholename") {
 		fold = strings.ToLower
@@ -290,7 +281,7 @@ func (r *findReader) valuedTest(test, value string) predicate {
 	switch {
 	case isUnknown(value):
 	case oneOf(test, "-name -iname"):
-		r.names = append(r.names, value)
+		s.names = append(s.names, value)
 		matches := wildcardFor(fold(value))
 		return func(v *visited) status { return statusOf(matches(fold(filepath.Base(cmp.Or(v.rest, v.root))))) }
 	case oneOf(test, "-path -ipath -wholename -iwholename"):
@@ -313,7 +304,7 @@ func (r *findReader) valuedTest(test, value string) predicate {
 // measure compares a file's age or size with a value such as +30 or -10M.
 func measure(test, value string, node *world.Node) status {
 	info, digits := node.Info(), strings.Trim(value, "+-ckMG")
-	if info == nil || itoa(atoi(digits)) != digits {
+	if info == nil || strconv.Itoa(atoi(digits)) != digits {
 		return doubtful
 	}
 	var actual float64

@@ -23,7 +23,7 @@ const gitVerbs = "status log diff show blame annotate grep init remote config de
 	"bundle cat-file ls-tree ls-remote rev-list merge-base name-rev for-each-ref show-ref symbolic-ref check-ignore " +
 	"check-attr count-objects fsck help version notes range-diff diff-tree diff-index diff-files difftool mergetool hash-object " +
 	"update-index write-tree commit-tree verify-commit verify-tag cherry whatchanged show-branch sparse-checkout maintenance " +
-	"repack pack-refs rerere var lfs subtree"
+	"repack pack-refs rerere var lfs subtree pull cherry-pick revert"
 
 func (w *walker) git(c call) status {
 	o := leadingOptions(c.args[1:], "-C -c --git-dir --work-tree --namespace --config-env")
@@ -47,67 +47,47 @@ func (w *walker) git(c call) status {
 			}
 		}
 		w.enter(tree)
-		if slices.Contains(g.args, "--help") || nth(g.args, 0) == "-h" {
-			return likely
+		if !slices.Contains(g.args, "--help") && nth(g.args, 0) != "-h" {
+			g.follow()
 		}
-		g.follow()
 		return likely
 	})
 }
 
 func (g gitCall) follow() {
-	switch g.verb {
-	case "add", "stage", "commit":
-		g.save()
-	case "reset":
-		g.reset()
-	case "checkout", "switch":
-		g.checkout()
-	case "restore":
-		g.restore()
-	case "checkout-index", "read-tree":
-		g.overwriteTree()
-	case "apply":
-		g.apply()
-	case "archive":
-		g.archive()
-	case "fetch":
-		g.fetch()
-	case "bisect":
-		if nth(g.args, 0) == "run" {
-			g.start(call{args: g.args[1:]})
-		}
-	case "clean":
-		g.clean()
-	case "rm":
-		g.rm()
-	case "mv":
-		g.mv()
-	case "stash":
-		g.stash()
-	case "branch":
-		g.branch()
-	case "tag", "update-ref":
-		g.tag()
-	case "merge", "rebase", "pull", "cherry-pick", "revert":
-		g.merge()
-	case "push":
-		g.push()
-	case "worktree", "submodule", "clone":
-		g.otherTree()
-	case "reflog", "gc", "prune", "filter-branch", "filter-repo":
-		g.forget()
-	case "rev-parse", "ls-files":
-		g.list()
-		return
-	default:
-		if !oneOf(g.verb, gitVerbs) {
-			g.alias()
-			return
-		}
-	}
-	if len(g.stdout.parts) == 0 {
+	follow := table[func()]{
+		{"add stage commit", g.save},
+		{"reset", g.reset},
+		{"checkout switch", g.checkout},
+		{"restore", g.restore},
+		{"checkout-index read-tree", g.overwriteTree},
+		{"apply", g.apply},
+		{"archive", g.archive},
+		{"fetch", g.fetch},
+		{"bisect", g.bisect},
+		{"clean", g.clean},
+		{"rm", g.rm},
+		{"mv", g.mv},
+		{"stash", g.stash},
+		{"branch", g.branch},
+		{"tag update-ref", g.tag},
+		{"merge rebase", g.merge},
+		{"push", g.push},
+		{"worktree submodule clone", g.otherTree},
+		{"reflog gc prune filter-branch filter-repo", g.forget},
+		{"rev-parse ls-files", g.list},
+		{gitVerbs, func() {}},
+	}.find(g.verb)
+	if follow == nil {
+		g.alias()
+	} else if follow(); len(g.stdout.parts) == 0 {
 		g.printUnknown(g.words())
+	}
+}
+
+func (g gitCall) bisect() {
+	if nth(g.args, 0) == "run" {
+		g.start(call{args: g.args[1:]})
 	}
 }
 
@@ -125,14 +105,12 @@ func (g gitCall) setting(name string) string {
 
 func (g gitCall) alias() {
 	definition := g.setting("alias." + strings.ToLower(g.verb))
-	if line, ok := strings.CutPrefix(definition, "!"); ok {
+	switch line, isLine := strings.CutPrefix(definition, "!"); {
+	case isLine:
 		if repo := g.visibleRepo(); repo != nil {
 			g.dir = repo.Root
 		}
 		g.newShell("", g.args, line+` "$@"`, g.wholeShell)
-		return
-	}
-	switch {
 	case isUnknown(g.verb):
 		g.askUnknown("Runs git "+g.verb, g.verb)
 	case definition == "":
@@ -179,6 +157,14 @@ func (g gitCall) toRecord(operands ...string) *world.Repo {
 		return nil
 	}
 	return g.visibleRepo()
+}
+
+// toChange is for a command that destroys only with force.
+func (g gitCall) toChange(force bool, operands ...string) *world.Repo {
+	if force {
+		return g.toDestroy(operands...)
+	}
+	return g.toRecord(operands...)
 }
 
 // pathspec matches what the specs name, from the working directory. With none, it matches everything.

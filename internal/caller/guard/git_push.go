@@ -28,10 +28,7 @@ func (g gitCall) push() {
 		g.ask(finding{reason: reasonForced, effect: "Replaces the branches or tags of " + remote + " with those here", target: remote})
 		return
 	}
-	if len(specs) == 0 {
-		specs = []string{""}
-	}
-	for _, spec := range specs {
+	for _, spec := range orElse(specs, "") {
 		p := pushed{remote: remote, forced: forced || strings.HasPrefix(spec, "+"), leased: o.has("--force-with-lease")}
 		var split bool
 		if p.source, p.destination, split = strings.Cut(strings.TrimPrefix(spec, "+"), ":"); !split {

@@ -14,10 +14,7 @@ func (g gitCall) branch() {
 		g.printBranch()
 	case o.has("-r --remotes"): // a fetch brings these back
 	case o.has("-d --delete -D"):
-		repo := g.toRecord(o.operands...)
-		if force {
-			repo = g.toDestroy(o.operands...)
-		}
+		repo := g.toChange(force, o.operands...)
 		for _, name := range o.operands {
 			if repo == nil || "refs/heads/"+name == repo.Head() {
 				continue
@@ -35,10 +32,7 @@ func (g gitCall) branch() {
 
 // setBranch makes, moves, renames or copies a branch.
 func (g gitCall) setBranch(o options, force bool) {
-	repo := g.toRecord(o.operands...)
-	if force {
-		repo = g.toDestroy(o.operands...)
-	}
+	repo := g.toChange(force, o.operands...)
 	if repo == nil {
 		return
 	}
@@ -60,8 +54,8 @@ func (g gitCall) setBranch(o options, force bool) {
 // listBranches prints the local branches, for a line that goes on to delete them.
 func (g gitCall) listBranches(o options) {
 	repo := g.visibleRepo()
-	known := func(given option) bool { return oneOf(given.name, "--merged -l --list") }
-	if repo == nil || slices.ContainsFunc(g.args, isUnknown) || slices.ContainsFunc(o.given, func(given option) bool { return !known(given) }) {
+	unknown := func(given option) bool { return !oneOf(given.name, "--merged -l --list") }
+	if repo == nil || slices.ContainsFunc(g.args, isUnknown) || slices.ContainsFunc(o.given, unknown) {
 		return
 	}
 	g.printListing(call{args: g.words()}, "\n", func() (listing []string) {
@@ -90,10 +84,7 @@ func (g gitCall) tag() {
 	if len(o.operands) == 0 || o.has("-l --list -v --contains --points-at") {
 		return
 	}
-	repo := g.toRecord(o.operands...)
-	if g.verb == "update-ref" || o.has("-d --delete -f --force") {
-		repo = g.toDestroy(o.operands...)
-	}
+	repo := g.toChange(g.verb == "update-ref" || o.has("-d --delete -f --force"), o.operands...)
 	switch name := o.operands[0]; {
 	case repo == nil:
 	case g.verb == "update-ref" && name == "refs/stash":
@@ -111,21 +102,20 @@ func (g gitCall) tag() {
 	}
 }
 
-// merge follows the commands that bring commits to the current branch.
+// merge also follows git rebase.
 func (g gitCall) merge() {
 	o := parseOptions(g.args, "-m -s --strategy -X --strategy-option --onto -x --exec")
-	if g.verb == "rebase" {
+	switch g.verb {
+	case "rebase":
 		for _, line := range o.values("-x --exec") {
 			g.newShell("", nil, line, g.wholeShell)
 		}
-	}
-	g.rewritten = g.rewritten || g.verb == "rebase"
-	if g.verb != "merge" {
-		return
-	}
-	if repo := g.toRecord(o.operands...); repo != nil {
-		for _, revision := range o.operands {
-			repo.Keep(revision)
+		g.rewritten = true
+	case "merge":
+		if repo := g.toRecord(o.operands...); repo != nil {
+			for _, revision := range o.operands {
+				repo.Keep(revision)
+			}
 		}
 	}
 }

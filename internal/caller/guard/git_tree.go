@@ -157,17 +157,16 @@ func (g gitCall) restore() {
 		o.operands = []string{g.unknown("$(cat " + file + ")")}
 	}
 	staged, source := o.has("-S --staged"), o.value("-s --source")
-	if len(o.operands) == 0 {
-		return
-	}
-	if staged && !o.has("-W --worktree") {
+	switch {
+	case len(o.operands) == 0:
+	case staged && !o.has("-W --worktree"):
 		gitCall{g.walker, "reset", append([]string{"--"}, o.operands...), g.config}.reset()
-		return
-	}
-	if !staged && source == "" {
+	case !staged && source == "":
 		g.checkoutPaths(o, "", o.operands)
-	} else if repo := g.toDestroy(o.operands...); repo != nil {
-		repo.Restore(g.pathspec(repo, o.operands), commitFor(repo, source), world.Restoring{Index: staged})
+	default:
+		if repo := g.toDestroy(o.operands...); repo != nil {
+			repo.Restore(g.pathspec(repo, o.operands), commitFor(repo, source), world.Restoring{Index: staged})
+		}
 	}
 }
 
@@ -207,10 +206,7 @@ func (g gitCall) clean() {
 	if repo == nil {
 		return
 	}
-	specs := o.operands
-	if len(specs) == 0 {
-		specs = []string{"."}
-	}
+	specs := orElse(o.operands, ".")
 	repo.LoseRewound()
 	entersFolders := o.has("-d") || len(o.operands) > 0
 	entries := repo.Entries(g.pathspec(repo, specs))
@@ -250,10 +246,7 @@ func (g gitCall) rm() {
 		return
 	}
 	// Without force, git refuses to remove anything that has changes.
-	repo := g.toRecord(o.operands...)
-	if o.has("-f --force") {
-		repo = g.toDestroy(o.operands...)
-	}
+	repo := g.toChange(o.has("-f --force"), o.operands...)
 	if repo == nil {
 		return
 	}
@@ -280,7 +273,7 @@ func (g gitCall) stash() {
 	if o.dashes != 0 && len(operands) > 0 {
 		verb, operands = operands[0], operands[1:]
 	}
-	at := atoi(strings.Trim(nth(operands, 0), "stah@{}"))
+	at := max(0, atoi(strings.Trim(nth(operands, 0), "stah@{}")))
 	switch verb {
 	case "save":
 		operands = nil
@@ -290,14 +283,12 @@ func (g gitCall) stash() {
 			repo.Stash(g.pathspec(repo, operands), o.has("-u --include-untracked -a --all"), o.has("-a --all"))
 		}
 	case "apply", "pop":
-		if repo := g.toRecord(operands...); repo != nil {
-			if repo.ApplyStash(max(at, 0)) && verb == "pop" {
-				repo.DropStash(max(at, 0))
-			}
+		if repo := g.toRecord(operands...); repo != nil && repo.ApplyStash(at) && verb == "pop" {
+			repo.DropStash(at)
 		}
 	case "drop":
 		if repo := g.toDestroy(operands...); repo != nil {
-			repo.DropStash(max(at, 0))
+			repo.DropStash(at)
 		}
 	case "clear":
 		for repo := g.toDestroy(); repo != nil && repo.DropStash(0); {

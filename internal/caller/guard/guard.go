@@ -49,14 +49,13 @@ type Request struct {
 
 // Verdict is what the guard found. All but Reason and Branch are empty for a line that passes.
 type Verdict struct {
-	Ask           bool
-	Reason        string // why it asks or passes
-	Effect        string // one sentence on what would be lost
-	Target        string // where: a path, a branch, a host
-	Preview       string // the detail; never the content of an ignored file, or a password
-	PreviewIsDiff bool
-	Compared      string // changes when there is more to lose
-	Branch        string // checked out in Dir, if that is in a repository
+	Ask      bool
+	Reason   string // why it asks or passes
+	Effect   string // one sentence on what would be lost
+	Target   string // where: a path, a branch, a host
+	Preview  string // the detail; never the content of an ignored file, or a password
+	Compared string // changes when there is more to lose
+	Branch   string // checked out in Dir, if that is in a repository
 }
 
 // Judge fails closed: whatever keeps it from an answer makes it ask, and Reason says what.

@@ -37,7 +37,7 @@ func TestThePreviewShowsTheLostDiffAndNoSecret(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	for line, added := range map[string]string{"git reset --hard": "\n+edited\n", "git stash drop": "\n+stashed\n"} {
-		if verdict := s.judge(line); !verdict.PreviewIsDiff || !strings.Contains(verdict.Preview, added) {
+		if verdict := s.judge(line); !strings.Contains(verdict.Preview, "\ndiff --git ") || !strings.Contains(verdict.Preview, added) {
 			t.Errorf("%s: want a diff with %q, got %+v", line, added, verdict)
 		}
 	}

@@ -17,6 +17,22 @@ func oneOf(word, list string) bool {
 	return false
 }
 
+// table gives each list of names, as oneOf takes it, a value.
+type table[T any] []struct {
+	names string
+	value T
+}
+
+// find gives the zero value for a name that is in no list.
+func (t table[T]) find(name string) (none T) {
+	for _, row := range t {
+		if oneOf(name, row.names) {
+			return row.value
+		}
+	}
+	return none
+}
+
 // wildcard matches as path.Match does, but * also matches slashes.
 func wildcard(pattern, text string) bool { return wildcardFor(pattern)(text) }
 
@@ -119,6 +135,12 @@ func (o options) values(names string) (values []string) {
 
 func (o options) value(names string) string { return last(o.values(names)) }
 
+// then adds the options that were read further on, and leaves only their operands.
+func (o options) then(more options) options {
+	more.given = append(o.given, more.given...)
+	return more
+}
+
 // nth is the word at that position, or empty.
 func nth(words []string, n int) string {
 	if n < 0 || n >= len(words) {
@@ -132,7 +154,13 @@ func last(words []string) string { return nth(words, len(words)-1) }
 // from is the words from that position on.
 func from(words []string, n int) []string { return words[min(n, len(words)):] }
 
-func itoa(n int) string { return strconv.Itoa(n) }
+// orElse is the words, or the fallback if there are none.
+func orElse(words []string, fallback ...string) []string {
+	if len(words) == 0 {
+		return fallback
+	}
+	return words
+}
 
 // atoi gives 0 for what is no number.
 func atoi(text string) int {

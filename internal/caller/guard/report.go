@@ -88,13 +88,12 @@ func (w *walker) verdict(losses world.Losses) Verdict {
 		effect += fmt.Sprintf("; and %d more", more)
 	}
 	return Verdict{
-		Ask:           true,
-		Reason:        oneLine(redact.Credentials(findings[0].reason)) + w.settings.note,
-		Effect:        shortened(oneLine(redact.Credentials(effect)), effectBytes, "…"),
-		Target:        shortened(oneLine(redact.Credentials(findings[0].target)), effectBytes, "…"),
-		Preview:       shortened(redact.Credentials(preview.String()+losses.Diff), previewBytes, "\n# The rest is too long to show.\n"),
-		PreviewIsDiff: losses.Diff != "",
-		Compared:      fmt.Sprintf("sha256:%x", compared.Sum(nil)),
+		Ask:      true,
+		Reason:   oneLine(redact.Credentials(findings[0].reason)) + w.settings.note,
+		Effect:   shortened(oneLine(redact.Credentials(effect)), effectBytes, "…"),
+		Target:   shortened(oneLine(redact.Credentials(findings[0].target)), effectBytes, "…"),
+		Preview:  shortened(redact.Credentials(preview.String()+losses.Diff), previewBytes, "\n# The rest is too long to show.\n"),
+		Compared: fmt.Sprintf("sha256:%x", compared.Sum(nil)),
 	}
 }
 

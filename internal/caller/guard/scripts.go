@@ -97,12 +97,9 @@ func (w *walker) sourceFile(c call) status {
 	if !ok {
 		return likely
 	}
-	script, params := w.script, w.params
-	if w.script = c.args[1]; len(c.args) > 2 {
-		w.params = c.args[2:]
-	}
-	w.shell(text)
-	if w.script, w.params = script, params; w.leaving == returning {
+	defer swap(&w.script, c.args[1])()
+	defer swap(&w.params, orElse(c.args[2:], w.params...))()
+	if w.shell(text); w.leaving == returning {
 		w.leaving = staying
 	}
 	return likely
@@ -123,16 +120,16 @@ func (w *walker) packageManager(c call) status {
 			return w.unwrap(c.with(append([]string{"npx"}, rest...)))
 		})
 	case oneOf(verb, "run run-script"):
-		more := leadingOptions(rest, valued)
-		o.given, verb, rest = append(o.given, more.given...), nth(more.operands, 0), from(more.operands, 1)
+		o = o.then(leadingOptions(rest, valued))
+		verb, rest = nth(o.operands, 0), from(o.operands, 1)
 	case c.name() == "npm" && verb == "t":
 		verb = "test"
 	case c.name() == "npm" && !oneOf(verb, "test start stop restart"), oneOf(verb, "publish install add remove"):
 		return w.otherProgram(c)
 	}
 	if c.name() == "npm" { // which takes the options before -- as its own
-		more := parseOptions(rest, valued+" -w")
-		o.given, rest = append(o.given, more.given...), more.operands
+		o = o.then(parseOptions(rest, valued+" -w"))
+		rest = o.operands
 	} else if nth(rest, 0) == "--" {
 		rest = rest[1:]
 	}

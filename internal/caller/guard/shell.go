@@ -21,15 +21,12 @@ func (w *walker) shell(text string) status {
 			return doubtful
 		}
 	}
-	outer := w.source
-	defer func() { w.source = outer }()
-	w.source = text
+	defer swap(&w.source, text)()
 	return w.nested(func() status { return w.statements(file.Stmts) })
 }
 
 func (w *walker) statements(list []*syntax.Stmt) (result status) {
-	pending := w.stayIn
-	defer func() { w.stayIn = pending }()
+	defer swap(&w.stayIn, "")()
 	for _, statement := range list {
 		if w.leaving != staying || w.ctx.Err() != nil {
 			break
@@ -57,7 +54,7 @@ func (w *walker) statement(s *syntax.Stmt) status {
 }
 
 func negated(s status) status {
-	if s == succeeds || s == fails {
+	if s.certain() {
 		return statusOf(s == fails)
 	}
 	return doubtful
@@ -145,7 +142,7 @@ func (w *walker) binary(c *syntax.BinaryCmd) status {
 			return result
 		}
 		return likely
-	case left == succeeds || left == fails:
+	case left.certain():
 		return right()
 	}
 	w.perhaps(right)
@@ -276,10 +273,8 @@ func (w *walker) assign(a *syntax.Assign) {
 	case a.Append:
 		w.setVar(a.Name.Value, w.getenv(a.Name.Value)+w.literal(a.Value))
 	default:
-		outer := w.needsOperands
-		w.needsOperands = true
+		defer swap(&w.needsOperands, true)()
 		w.setVar(a.Name.Value, w.literal(a.Value))
-		w.needsOperands = outer
 	}
 }
 
@@ -297,9 +292,7 @@ func (w *walker) assignAll(args []string) []string {
 
 // operandsFor expands words. Only if they are needed may a listing in them look at the disk.
 func (w *walker) operandsFor(needed bool, words []*syntax.Word) []string {
-	outer := w.needsOperands
-	defer func() { w.needsOperands = outer }()
-	w.needsOperands = needed
+	defer swap(&w.needsOperands, needed)()
 	return w.fields(words...)
 }
 
@@ -308,7 +301,7 @@ func (w *walker) simpleCommand(c *syntax.CallExpr) status {
 	if len(c.Args) > 0 {
 		first := c.Args[0].Lit()
 		_, isFunction := w.functions[first]
-		args = w.operandsFor(first == "" || isFunction || w.handler(programName(first)) != nil, c.Args)
+		args = w.operandsFor(first == "" || isFunction || handlerFor(programName(first)) != nil, c.Args)
 	}
 	restore := w.saveVars(c.Assigns)
 	for _, assign := range c.Assigns {
@@ -354,13 +347,13 @@ func (w *walker) callFunction(f function, params []string) status {
 		return true
 	})
 	defer w.saveVars(locals)()
-	outerParams, outerSource := w.params, w.source
-	w.params, w.source = params, f.source
+	defer swap(&w.params, params)()
+	defer swap(&w.source, f.source)()
 	result := w.nested(func() status { return w.statement(f.body) })
-	if w.params, w.source = outerParams, outerSource; w.leaving == returning {
+	if w.leaving == returning {
 		w.leaving = staying
 	}
-	if result == succeeds || result == fails {
+	if result.certain() {
 		return doubtful // an earlier return may have been taken
 	}
 	return result
@@ -384,7 +377,7 @@ func (w *walker) redirected(redirects []*syntax.Redirect, follow func() status) 
 		case syntax.RdrIn:
 			name := last(w.fields(r.Word))
 			w.mention(name)
-			w.stdin = w.capture(func() status { return w.cat(call{args: []string{"cat", "--", name}}) })
+			w.stdin = w.contents(name)
 			if path, ok := w.locate(name, true); ok && w.world.At(path) == nil && !w.programRan {
 				w.stdin = nil
 			}
@@ -410,9 +403,10 @@ func (w *walker) redirected(redirects []*syntax.Redirect, follow func() status) 
 
 // finishWrite notes what a new file was made from, once the command that writes it has been followed.
 func (w *walker) finishWrite(path string, out *stream) {
-	w.noteArchive(path, out.members)
-	switch {
-	case path == "":
+	if path == "" {
+		return
+	}
+	switch w.archives[path] = out.members; {
 	case len(out.files) == 1 && len(out.parts) == 1:
 		w.world.Copy(out.files[0], path, false)
 	case len(out.files) > 0:
@@ -423,10 +417,10 @@ func (w *walker) finishWrite(path string, out *stream) {
 }
 
 func (w *walker) mention(operands ...string) {
+	if w.mentioned == nil {
+		return
+	}
 	for _, operand := range operands {
-		if w.mentioned == nil {
-			return
-		}
 		if path, ok := w.locate(operand, true); ok {
 			*w.mentioned = append(*w.mentioned, path)
 		}

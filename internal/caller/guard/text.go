@@ -48,8 +48,7 @@ func (w *walker) printText(c call) status {
 	case located && (name == "realpath" || name == "readlink" && len(args) > 1):
 		w.print(resolved + "\n")
 	default:
-		w.printUnknown(c.args)
-		return likely
+		return w.printUnknown(c.args)
 	}
 	return succeeds
 }
@@ -71,11 +70,8 @@ func (w *walker) formatted(args []string) string {
 }
 
 func (w *walker) cat(c call) status {
-	operands, stdin := parseOptions(c.args[1:], "").operands, w.stdin
-	if len(operands) == 0 {
-		operands = []string{"-"}
-	}
-	for _, operand := range operands {
+	stdin := w.stdin
+	for _, operand := range orElse(parseOptions(c.args[1:], "").operands, "-") {
 		file, located := w.locate(operand, true)
 		if located && w.world.At(file).Is(world.File) {
 			w.stdout.files = append(w.stdout.files, file)
@@ -96,14 +92,15 @@ func (w *walker) cat(c call) status {
 	return likely
 }
 
+func (w *walker) contents(file string) *stream {
+	return w.capture(func() status { return w.cat(call{args: []string{"cat", "--", file}}) })
+}
+
 func (w *walker) ls(c call) status {
 	o := parseOptions(c.args[1:], "")
-	if len(o.operands) == 0 {
-		o.operands = []string{"."}
-	}
+	o.operands = orElse(o.operands, ".")
 	if _, ok := w.locate(o.operands[0], true); !ok || o.has("-l -R") {
-		w.printUnknown(c.args)
-		return likely
+		return w.printUnknown(c.args)
 	}
 	w.printListing(c, "\n", func() (names []string) {
 		for _, operand := range o.operands {
@@ -134,8 +131,7 @@ func (w *walker) filter(c call) status {
 		patterns, files = []string{nth(files, 0)}, from(files, 1)
 	}
 	if stdin == nil || len(files) > 0 && c.name() != "sort" || o.has("-c") || isGrep && o.has("-o -l -L -n -r -R -A -B -C") {
-		w.printUnknown(c.args)
-		return likely
+		return w.printUnknown(c.args)
 	}
 	w.stdout.listing = stdin.listing
 	w.printLater(func() string {

@@ -90,6 +90,8 @@ const (
 	doubtful
 )
 
+func (s status) certain() bool { return s == succeeds || s == fails }
+
 func statusOf(ok bool) status {
 	if ok {
 		return succeeds
@@ -122,20 +124,24 @@ func (s scope) clone() scope {
 	return s
 }
 
+// swap sets a variable, and gives the function that sets it back.
+func swap[T any](variable *T, value T) (restore func()) {
+	old := *variable
+	*variable = value
+	return func() { *variable = old }
+}
+
 // subshell follows something whose variables, directory and exit stay its own.
 func (w *walker) subshell(follow func() status) status {
-	outer := w.scope
-	w.scope = outer.clone()
-	defer func() { w.scope = outer }()
+	defer swap(&w.scope, w.scope.clone())()
 	return follow()
 }
 
 // perhaps follows something that may or may not run. What it changes in the shell is unknown afterwards.
 func (w *walker) perhaps(follow func() status) {
-	before, unsure := w.scope.clone(), w.world.Unsure
-	w.world.Unsure = true
-	follow()
-	if w.world.Unsure = unsure; w.leaving != staying {
+	defer swap(&w.world.Unsure, true)()
+	before := w.scope.clone()
+	if follow(); w.leaving != staying {
 		w.scope = before
 		return
 	}
@@ -158,8 +164,7 @@ func (w *walker) nested(follow func() status) status {
 		w.ask(finding{reason: "its commands are nested too deeply for the guard to follow", effect: unknownEffect})
 		return doubtful
 	}
-	w.depth++
-	defer func() { w.depth-- }()
+	defer swap(&w.depth, w.depth+1)()
 	return follow()
 }
 
@@ -189,15 +194,16 @@ func (w *walker) printLines(lines func() []string, ending string) {
 	})
 }
 
-func (w *walker) printUnknown(args []string) {
+// printUnknown ends a program whose output is not known.
+func (w *walker) printUnknown(args []string) status {
 	w.printLater(func() string { return w.unknown("$("+strings.Join(args, " ")+")") + "\n" })
+	return likely
 }
 
-// unfollowed ends a program that may have made files, and whose output is not known.
+// unfollowed ends such a program that may also have made files.
 func (w *walker) unfollowed(c call) status {
 	w.programRan = true
-	w.printUnknown(c.args)
-	return likely
+	return w.printUnknown(c.args)
 }
 
 func (w *walker) read(s *stream) string {
@@ -207,8 +213,7 @@ func (w *walker) read(s *stream) string {
 	if s.reading { // a file that is written from itself
 		return w.unknown("its own output")
 	}
-	s.reading = true
-	defer func() { s.reading = false }()
+	defer swap(&s.reading, true)()
 	var text strings.Builder
 	for _, part := range s.parts {
 		if text.WriteString(part()); text.Len() > valueLimit || w.ctx.Err() != nil {

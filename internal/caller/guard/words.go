@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -70,7 +71,7 @@ func (w *walker) variable(name string) (expand.Variable, bool) {
 	case name == "@" || name == "*":
 		return expand.Variable{Set: true, Kind: expand.Indexed, List: append([]string{}, w.params...)}, true
 	case name == "#":
-		return stringVariable(itoa(len(w.params))), true
+		return stringVariable(strconv.Itoa(len(w.params))), true
 	case name == "0" || name == "BASH_SOURCE":
 		return stringVariable(w.script), w.script != ""
 	case name != "" && name[0] >= '1' && name[0] <= '9':
@@ -315,14 +316,7 @@ func (w *walker) node(operand string) *world.Node {
 	return nil
 }
 
-func (w *walker) readFile(operand string) (string, bool) {
-	if path, ok := w.locate(operand, true); ok {
-		return w.world.Read(path)
-	}
-	return "", false
-}
-
 func (w *walker) temporaryName(dir string) string {
 	w.made++
-	return filepath.Join(dir, "tmp.guard"+itoa(w.made))
+	return filepath.Join(dir, "tmp.guard"+strconv.Itoa(w.made))
 }

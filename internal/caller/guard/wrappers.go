@@ -17,58 +17,33 @@ type wrapper struct {
 	idle       string // options with which it runs nothing
 }
 
-func wrapperFor(name string) (wrapper, bool) {
-	switch name {
-	case "sudo", "doas", "gsudo":
-		return wrapper{valued: "-u --user -g --group -h --host -p --prompt -C -R -T -U -r -t", dir: "-D --chdir", idle: "-l --list -e --edit"}, true
-	case "env":
-		return wrapper{valued: "-u --unset", dir: "-C --chdir", line: "-S --split-string"}, true
-	case "command":
-		return wrapper{idle: "-v -V"}, true
-	case "builtin", "nohup", "setsid", "busybox", "unbuffer", "chronic", "noglob", "nocorrect", "cross-env", "shx", "corepack", "winpty":
-		return wrapper{}, true
-	case "wsl":
-		return wrapper{valued: "-d --distribution -u --user", dir: "--cd"}, true
-	case "exec":
-		return wrapper{valued: "-a"}, true
-	case "nice", "ionice", "stdbuf", "time", "caffeinate":
-		return wrapper{valued: "-n --adjustment -c --class -o --output -e -f --format -t -w"}, true
-	case "timeout", "gtimeout":
-		return wrapper{valued: "-s --signal -k --kill-after", operands: 1}, true
-	case "strace", "ltrace", "xvfb-run", "systemd-run", "runuser", "pkexec", "fakeroot", "proxychains", "torsocks":
-		return wrapper{valued: "-o -e -p -s -u --unit -g"}, true
-	case "taskset", "chrt", "gosu", "su-exec":
-		return wrapper{operands: 1}, true
-	case "flock":
-		return wrapper{valued: "-w --timeout -E", operands: 1, line: "-c --command"}, true
-	case "watch":
-		return wrapper{valued: "-n --interval"}, true
-	case "npx", "bunx", "pnpx":
-		return wrapper{valued: "-p --package --prefix -w --workspace --registry", line: "-c --call"}, true
-	case "uvx":
-		return wrapper{valued: "--from --with -p --python"}, true
-	case "dotenv", "env-cmd":
-		return wrapper{valued: "-e -f --file -v -c"}, true
-	case "uv":
-		return wrapper{subcommand: "run", valued: "--with -p --python --project --package --extra --group --env-file", dir: "--directory"}, true
-	case "poetry", "pipenv", "pdm", "hatch", "rye", "pipx", "pixi", "conda", "mamba", "micromamba", "dotenvx":
-		return wrapper{subcommand: "run", valued: "-n --name -p --prefix --spec -e --environment -f --env-file", dir: "-C --directory --cwd"}, true
-	case "bundle", "composer", "rbenv", "pyenv", "asdf":
-		return wrapper{subcommand: "exec"}, true
-	case "direnv":
-		return wrapper{subcommand: "exec", operands: 1}, true
-	}
-	return wrapper{}, false
+var wrappers = table[*wrapper]{
+	{"sudo doas gsudo", &wrapper{valued: "-u --user -g --group -h --host -p --prompt -C -R -T -U -r -t", dir: "-D --chdir", idle: "-l --list -e --edit"}},
+	{"env", &wrapper{valued: "-u --unset", dir: "-C --chdir", line: "-S --split-string"}},
+	{"command", &wrapper{idle: "-v -V"}},
+	{"builtin nohup setsid busybox unbuffer chronic noglob nocorrect cross-env shx corepack winpty", &wrapper{}},
+	{"wsl", &wrapper{valued: "-d --distribution -u --user", dir: "--cd"}},
+	{"exec", &wrapper{valued: "-a"}},
+	{"nice ionice stdbuf time caffeinate", &wrapper{valued: "-n --adjustment -c --class -o --output -e -f --format -t -w"}},
+	{"timeout gtimeout", &wrapper{valued: "-s --signal -k --kill-after", operands: 1}},
+	{"strace ltrace xvfb-run systemd-run runuser pkexec fakeroot proxychains torsocks", &wrapper{valued: "-o -e -p -s -u --unit -g"}},
+	{"taskset chrt gosu su-exec", &wrapper{operands: 1}},
+	{"flock", &wrapper{valued: "-w --timeout -E", operands: 1, line: "-c --command"}},
+	{"watch", &wrapper{valued: "-n --interval"}},
+	{"npx bunx pnpx", &wrapper{valued: "-p --package --prefix -w --workspace --registry", line: "-c --call"}},
+	{"uvx", &wrapper{valued: "--from --with -p --python"}},
+	{"dotenv env-cmd", &wrapper{valued: "-e -f --file -v -c"}},
+	{"uv", &wrapper{subcommand: "run", valued: "--with -p --python --project --package --extra --group --env-file", dir: "--directory"}},
+	{"poetry pipenv pdm hatch rye pipx pixi conda mamba micromamba dotenvx", &wrapper{subcommand: "run", valued: "-n --name -p --prefix --spec -e --environment -f --env-file", dir: "-C --directory --cwd"}},
+	{"bundle composer rbenv pyenv asdf", &wrapper{subcommand: "exec"}},
+	{"direnv", &wrapper{subcommand: "exec", operands: 1}},
 }
 
 func (w *walker) unwrap(c call) status {
-	how, _ := wrapperFor(c.name())
+	how := wrappers.find(c.name())
 	valued := how.valued + " " + how.dir + " " + how.line
 	o := leadingOptions(c.args[1:], valued)
-	readOn := func(skipped int) {
-		more := leadingOptions(from(o.operands, skipped), valued)
-		o.given, o.operands = append(o.given, more.given...), more.operands
-	}
+	readOn := func(skipped int) { o = o.then(leadingOptions(from(o.operands, skipped), valued)) }
 	if how.subcommand != "" && nth(o.operands, 0) != how.subcommand || c.name() == "wsl" && o.has("--unregister") {
 		return w.otherProgram(c)
 	}
@@ -121,18 +96,15 @@ func (w *walker) goProgram(c call) status {
 // xargs also stands for GNU parallel.
 func (w *walker) xargs(c call) status {
 	o := leadingOptions(c.args[1:], "-I -J -n -P -L -s -d -E -a -j --jobs --max-args --max-procs --delimiter --arg-file")
-	command, placeholder, text := o.operands, o.value("-I -J --replace"), ""
-	if len(command) == 0 {
-		command = []string{"echo"}
-	}
+	command, placeholder, text := orElse(o.operands, "echo"), o.value("-I -J --replace"), ""
 	switch at := slices.Index(command, ":::"); {
 	case at >= 0:
 		command, text = command[:at], strings.Join(command[at+1:], "\n")
 	case o.has("-a --arg-file"):
-		text = w.read(w.capture(func() status { return w.cat(call{args: []string{"cat", o.value("-a --arg-file")}}) }))
+		text = w.read(w.contents(o.value("-a --arg-file")))
 	case w.stdin == nil:
 		text = w.unknown("the input of " + c.name())
-	case w.handler(programName(command[0])) == nil:
+	case handlerFor(programName(command[0])) == nil:
 		text = w.readUnlisted(w.stdin)
 	default:
 		text = w.read(w.stdin)

@@ -151,11 +151,9 @@ func (p *program) step(i int) (Step, bool) {
 	function, receiver, next := p.tokens[i].text, p.receiver(i), p.at(i+1)
 	var arguments []token
 	switch {
-	case !listed(function, callNames) || listed(p.at(i-1).text, "def function sub import"):
+	case listed(p.at(i-1).text, "def function sub import"):
 		return Step{}, false
-	case next.is(",") && listed(function, "remove unlink rmtree") && p.at(i-len(receiver)-3).is("map"): // map(os.remove, paths)
-		arguments = p.expressionAt(i + 2)
-	case next.is("("):
+	case next.is("("), next.is(",") && listed(function, "remove unlink rmtree") && p.at(i-len(receiver)-3).is("map"): // map(os.remove, paths)
 		arguments = p.expressionAt(i + 2)
 	case next.kind == text || next.is("glob") || strings.HasPrefix(next.text, "$") || next.is("<") || next.is("@"): // Perl and Ruby need no brackets
 		arguments = p.expressionAt(i + 1)
@@ -200,11 +198,6 @@ func (p *program) step(i int) (Step, bool) {
 	}
 	return step, len(step.Values) > 0
 }
-
-const callNames = "rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure rimraf rimrafSync removeSync emptyDirSync " +
-	"rmSync rmdirSync rm rm_f rmdir remove delete unlink unlinkSync write_text write_bytes writeFileSync writeFile truncateSync " +
-	"writeTextFileSync writeTextFile " +
-	"file_put_contents write truncate open chdir system execSync shell_exec popen run call check_call check_output Popen exec spawnSync execFileSync sync"
 
 // values lists what an expression may be. Those of a list are its elements.
 func (p *program) values(tokens []token, depth int) []string {

@@ -32,48 +32,34 @@ func (j *judgement) ask(m match, sentence string, things ...string) {
 
 // fill writes out a template, and lists the values that it took from the command. In a place, an address becomes its host.
 func (j *judgement) fill(template string, m match, isPlace bool) (text string, values []string) {
-	var out strings.Builder
-	for _, piece := range splitOptional(template) {
-		var filled strings.Builder
-		rest, complete := piece.text, true
-		for {
-			plain, after, found := strings.Cut(rest, "{")
-			filled.WriteString(plain)
-			if !found {
+	fillPart := func(part string, optional bool) (filled string) {
+		complete := true
+		for part != "" {
+			plain, rest, found := strings.Cut(part, "{")
+			if filled += plain; !found {
 				break
 			}
 			var sources string
-			sources, rest, _ = strings.Cut(after, "}")
+			sources, part, _ = strings.Cut(rest, "}")
 			value, named := j.firstValue(sources, m, isPlace)
-			if value == "" || piece.optional && slices.Contains(values, value) {
+			if value == "" || optional && slices.Contains(values, value) {
 				complete = false
-				continue
-			}
-			if filled.WriteString(value); named {
+			} else if filled += value; named {
 				values = append(values, value)
 			}
 		}
-		if complete || !piece.optional {
-			out.WriteString(filled.String())
+		if optional && !complete {
+			return ""
 		}
+		return filled
 	}
-	return strings.Join(strings.Fields(out.String()), " "), values
-}
-
-type templatePiece struct {
-	text     string
-	optional bool
-}
-
-func splitOptional(template string) []templatePiece {
-	var pieces []templatePiece
 	for template != "" {
 		plain, rest, _ := strings.Cut(template, "[")
 		var optional string
 		optional, template, _ = strings.Cut(rest, "]")
-		pieces = append(pieces, templatePiece{plain, false}, templatePiece{optional, true})
+		text += fillPart(plain, false) + fillPart(optional, true)
 	}
-	return pieces
+	return strings.Join(strings.Fields(text), " "), values
 }
 
 // firstValue gives the first of the sources that has a value, and whether that names a thing or is only wording.

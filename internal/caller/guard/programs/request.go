@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -49,7 +50,7 @@ func (j *judgement) request(m match, result string) bool {
 		j.ask(m, "Sends the mutation "+mutation+" to "+shown, shown)
 	case len(statements) > 0:
 		j.ask(m, statements[0].sentence+" through "+shown, shown, statements[0].thing)
-	case posts && strings.Contains(shown, "/") && slices.ContainsFunc(wordParts(last), isStrongVerb):
+	case posts && strings.Contains(shown, "/") && slices.ContainsFunc(wordParts(last), func(word string) bool { return inSet("@verbs", word) }):
 		j.ask(m, "Sends a request to "+shown, shown)
 	default:
 		return false
@@ -77,8 +78,6 @@ func statementsSent(body []string) []loss {
 	return reader.losses
 }
 
-func isStrongVerb(word string) bool { return inSet("@verbs", word) }
-
 // destructiveMutation finds a field such as volumeDelete or delete_users in a GraphQL mutation, outside its arguments.
 func destructiveMutation(body string) string {
 	_, rest, found := strings.Cut(body, "mutation")
@@ -87,28 +86,22 @@ func destructiveMutation(body string) string {
 	}
 	rest = strings.NewReplacer(`\n`, " ", `\t`, " ").Replace(rest)
 	braces, brackets := 0, 0
-	for at := 0; at < len(rest); at++ {
-		switch rest[at] {
-		case '{':
+	for _, token := range regexp.MustCompile(`[{}()]|[\w$[:^ascii:]]+`).FindAllString(rest, -1) {
+		switch token {
+		case "{":
 			braces++
-		case '}':
+		case "}":
 			if braces--; braces == 0 {
 				return ""
 			}
-		case '(':
+		case "(":
 			brackets++
-		case ')':
+		case ")":
 			brackets--
-		}
-		start := at
-		for at < len(rest) && isWordByte(rest[at]) {
-			at++
-		}
-		if at > start {
-			if field := rest[start:at]; braces == 1 && brackets == 0 && inSet("@mutations", field) {
-				return field
+		default:
+			if braces == 1 && brackets == 0 && inSet("@mutations", token) {
+				return token
 			}
-			at--
 		}
 	}
 	return ""

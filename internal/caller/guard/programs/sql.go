@@ -134,9 +134,10 @@ func (r *sqlReader) readStrings(s statement) {
 	}
 }
 
-func (r *sqlReader) lose(sentence, thing string) {
+// lose notes a loss, whose sentence ends with the thing.
+func (r *sqlReader) lose(start, thing string) {
 	if !r.made[strings.ToLower(thing)] {
-		r.losses = append(r.losses, loss{strings.TrimSpace(sentence), thing})
+		r.losses = append(r.losses, loss{strings.TrimSpace(start + " " + thing), thing})
 	}
 }
 
@@ -185,7 +186,7 @@ func (r *sqlReader) create(s statement) {
 	switch {
 	case table < 0:
 	case s.word(2) == "replace":
-		r.lose("Replaces table "+s.names(table+1), s.names(table+1))
+		r.lose("Replaces table", s.names(table+1))
 	case s.word(table+1) != "if" && (s.word(table-1) == "temp" || s.word(table-1) == "temporary"):
 		if r.made == nil {
 			r.made = map[string]bool{}
@@ -199,12 +200,12 @@ func (r *sqlReader) alter(s statement) {
 	for at := 3; at < len(s); at++ {
 		switch word, next := s.word(at), s.word(at+1); {
 		case word == "drop" && next == "partition", word == "truncate":
-			r.lose("Drops a partition of "+table, table)
+			r.lose("Drops a partition of", table)
 		case word == "drop" && s.word(1) == "table" && !inSet("@sql-holds-no-data", next):
 			column, _, _ := strings.Cut(s.names(at+1), ",")
-			r.lose("Drops column "+column+" of "+table, table)
+			r.lose("Drops column "+column+" of", table)
 		case (word == "delete" || word == "update") && s.word(at-1) != "on": // ClickHouse's mutations.
-			r.lose("Deletes or overwrites rows of "+table, table)
+			r.lose("Deletes or overwrites rows of", table)
 		}
 	}
 }
@@ -224,24 +225,23 @@ func (r *sqlReader) changes(s statement) {
 		}
 		switch word, next := s.word(at), s.word(at+1); {
 		case merges && (word == "delete" || word == "update"):
-			r.lose("Deletes or overwrites rows of "+s.names(1), s.names(1))
+			r.lose("Deletes or overwrites rows of", s.names(1))
 		case word == "drop" && next != "" && !inSet("@sql-holds-no-data", next):
 			if next == "materialized" || next == "foreign" {
 				next += " " + s.word(at+2)
 			}
-			names := s.names(at + 1 + len(strings.Fields(next)))
-			r.lose("Drops "+next+" "+names, names)
+			r.lose("Drops "+next, s.names(at+1+len(strings.Fields(next))))
 		case word == "truncate":
-			r.lose("Empties table "+s.names(at+1), s.names(at+1))
+			r.lose("Empties table", s.names(at+1))
 		case word == "delete":
 			table := s.names(at + max(s[at:min(len(s), at+8)].index("from"), 0) + 1)
-			r.lose("Deletes "+rows+" of "+table, table)
+			r.lose("Deletes "+rows+" of", table)
 		case word == "update" && sets:
-			r.lose("Overwrites values in "+rows+" of "+s.names(at+1), s.names(at+1))
+			r.lose("Overwrites values in "+rows+" of", s.names(at+1))
 		case word == "insert" && next == "overwrite":
-			r.lose("Replaces the rows of "+s.names(at+2), s.names(at+2))
+			r.lose("Replaces the rows of", s.names(at+2))
 		case word == "restore" && next == "database", word == "remove" && inSet("@data", next):
-			r.lose("Replaces or removes "+next+" "+s.names(at+2), s.names(at+2))
+			r.lose("Replaces or removes "+next, s.names(at+2))
 		}
 	}
 }

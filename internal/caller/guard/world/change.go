@@ -63,8 +63,8 @@ func (w *World) replace(path string, n *Node) {
 }
 
 // Write replaces a file. Its text is worked out only if something reads it, and may be nil.
-func (w *World) Write(path string, text func() string, sources ...string) {
-	w.replace(path, &Node{Kind: File, text: text, Sources: sources})
+func (w *World) Write(path string, text func() string) {
+	w.replace(path, &Node{Kind: File, text: text})
 }
 
 // Append adds to a file, which loses nothing.

@@ -103,10 +103,7 @@ func Branch(dir string) string {
 }
 
 func firstLine(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > readLimit {
-		return ""
-	}
-	text, _ := os.ReadFile(path)
-	line, _, _ := strings.Cut(string(text), "\n")
+	text, _ := readText(path)
+	line, _, _ := strings.Cut(text, "\n")
 	return strings.TrimSpace(line)
 }

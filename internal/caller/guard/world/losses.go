@@ -161,14 +161,12 @@ func (k *reckoning) judge(d drop) {
 	case d.kind == Dir && state == committed && entry == "":
 		// Git has said what is not committed here, which saves a walk.
 		for _, name := range below(r.listed, r.Relative(path)) {
-			k.judgeOnDisk(r.path(name), d.fate)
+			if info, err := os.Lstat(r.path(name)); err == nil {
+				k.judgeOnDisk(r.path(name), info.Mode(), d.fate)
+			}
 		}
 	case d.kind == Dir:
-		entries, _ := os.ReadDir(path)
-		for _, e := range entries {
-			child := nodeOnDisk(filepath.Join(path, e.Name()), e.Type())
-			k.judge(drop{child.origin, child.Kind, d.fate})
-		}
+		k.judgeEntries(path, d.fate)
 	case staged:
 		k.Files = append(k.Files, LostFile{Path: path, Fate: d.fate, State: Changed, Version: r.blobs[r.Relative(path)], repo: r})
 	case state != committed:
@@ -176,9 +174,14 @@ func (k *reckoning) judge(d drop) {
 	}
 }
 
-func (k *reckoning) judgeOnDisk(path string, fate Fate) {
-	if info, err := os.Lstat(path); err == nil {
-		k.judge(drop{path, nodeOnDisk(path, info.Mode()).Kind, fate})
+func (k *reckoning) judgeOnDisk(path string, mode os.FileMode, fate Fate) {
+	k.judge(drop{path, nodeOnDisk(path, mode).Kind, fate})
+}
+
+func (k *reckoning) judgeEntries(dir string, fate Fate) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		k.judgeOnDisk(filepath.Join(dir, e.Name()), e.Type(), fate)
 	}
 }
 
@@ -190,7 +193,7 @@ func (k *reckoning) lose(file LostFile) {
 
 // judgeGitFolder is for .git, or something in it.
 func (k *reckoning) judgeGitFolder(r *Repo, d drop) {
-	name := strings.TrimPrefix(relative(d.origin, r.path(".git")), "/")
+	name := relative(d.origin, r.path(".git"))
 	first, _, _ := strings.Cut(name, "/")
 	switch {
 	case named("*.lock *.sample gc.log gc.pid *_HEAD *MSG", filepath.Base(name)) || name == "" && d.kind == File:
@@ -203,10 +206,7 @@ func (k *reckoning) judgeGitFolder(r *Repo, d drop) {
 			k.Commits = append(k.Commits, LostCommits{Root: r.Root, Commits: commits})
 		}
 	case d.kind == Dir:
-		entries, _ := os.ReadDir(d.origin)
-		for _, e := range entries {
-			k.judgeOnDisk(filepath.Join(d.origin, e.Name()), d.fate)
-		}
+		k.judgeEntries(d.origin, d.fate)
 	default:
 		k.lose(LostFile{Path: d.origin, Fate: d.fate, State: Ignored})
 	}
@@ -271,7 +271,7 @@ func (k *reckoning) judgeHistory(r *Repo) {
 	for _, s := range r.droppedStashes {
 		if !k.outlives(s) {
 			stashes = append(stashes, s.Commit)
-			k.Diff += r.stashDiff(s.ID)
+			k.Diff += r.ask("diff-tree", "-p", "--no-ext-diff", "--no-textconv", s.ID+"^1", s.ID)
 		}
 	}
 	if len(stashes) > 0 {

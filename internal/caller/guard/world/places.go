@@ -42,10 +42,12 @@ func withoutLinks(path string) string {
 	return filepath.Clean(path)
 }
 
-func hasRepository(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, ".git"))
+func holds(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
 	return err == nil
 }
+
+func hasRepository(dir string) bool { return holds(dir, ".git") }
 
 func repositoryRoot(dir string) string {
 	for ; !hasRepository(dir); dir = filepath.Dir(dir) {
@@ -115,6 +117,11 @@ func (p Places) Protected(path string) string {
 		return ""
 	}
 	return "which is outside the project"
+}
+
+// ProtectsBelow says whether anything in dir is protected, whatever its name. What is in the project never is.
+func (p Places) ProtectsBelow(dir string) bool {
+	return dir != p.Project && p.Protected(filepath.Join(dir, "\x01")) != ""
 }
 
 // Show names a path for a person: from the project's root, or from the home.

@@ -205,21 +205,14 @@ func (r *Repo) Tracked() []string {
 // builds says whether an ignored entry is a build's output: by its name, or that of a folder with no source in it.
 func (r *Repo) builds(entry string) bool {
 	if name := path.Base(entry); named(buildNames, name) {
-		return !named("env site", name) || r.marked(entry, "pyvenv.cfg", "sitemap.xml")
+		return !named("env site", name) || holds(r.path(entry), "pyvenv.cfg") || holds(r.path(entry), "sitemap.xml")
 	}
 	for dir := path.Dir(entry); dir != "."; dir = path.Dir(dir) {
 		if named(buildNames, path.Base(dir)) && !named("env site", path.Base(dir)) {
 			return !slices.ContainsFunc(below(r.tracked, dir), func(name string) bool { return !named(".git* .keep", path.Base(name)) })
 		}
 	}
-	return r.marked(entry, "pyvenv.cfg", "CACHEDIR.TAG")
-}
-
-func (r *Repo) marked(dir string, markers ...string) bool {
-	return slices.ContainsFunc(markers, func(marker string) bool {
-		_, err := os.Lstat(r.path(dir + "/" + marker))
-		return err == nil
-	})
+	return holds(r.path(entry), "pyvenv.cfg") || holds(r.path(entry), "CACHEDIR.TAG")
 }
 
 // Ignores says whether git ignores a path on the disk, or a folder that it lies in.

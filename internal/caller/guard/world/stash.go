@@ -102,7 +102,3 @@ func (k *reckoning) outlives(s *stash) bool {
 	}
 	return s.files != nil
 }
-
-func (r *Repo) stashDiff(id string) string {
-	return r.ask("diff-tree", "-p", "--no-ext-diff", "--no-textconv", id+"^1", id)
-}

@@ -42,14 +42,8 @@ type Node struct {
 	archived  []*Node
 }
 
-func nodeOnDisk(path string, mode fs.FileMode) *Node {
-	n := new(Node)
-	n.readDisk(path, mode)
-	return n
-}
-
-func (n *Node) readDisk(path string, mode fs.FileMode) {
-	*n = Node{origin: path, Kind: Special}
+func nodeOnDisk(path string, mode fs.FileMode) Node {
+	n := Node{origin: path, Kind: Special}
 	switch {
 	case mode.IsRegular():
 		n.Kind = File
@@ -59,6 +53,7 @@ func (n *Node) readDisk(path string, mode fs.FileMode) {
 		n.Kind = Link
 		n.link, _ = os.Readlink(path)
 	}
+	return n
 }
 
 // Is says whether there is a node, and it is of that kind.
@@ -95,7 +90,7 @@ func (n *Node) child(name string) *Node {
 	if err != nil {
 		return nil
 	}
-	n.set(name, nodeOnDisk(path, info.Mode()))
+	n.set(name, new(nodeOnDisk(path, info.Mode())))
 	return n.children[name]
 }
 
@@ -111,7 +106,7 @@ func (n *Node) Names() []string {
 		}
 		for _, entry := range entries {
 			if _, known := n.children[entry.Name()]; !known {
-				n.set(entry.Name(), nodeOnDisk(inside(n.origin, entry.Name()), entry.Type()))
+				n.set(entry.Name(), new(nodeOnDisk(inside(n.origin, entry.Name()), entry.Type())))
 			}
 		}
 	}
@@ -206,10 +201,14 @@ func (w *World) Read(path string) (string, bool) {
 	case n.text != nil:
 		return n.text(), true
 	}
-	if info := n.Info(); info == nil || info.Size() > readLimit {
+	return readText(n.origin)
+}
+
+func readText(path string) (string, bool) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > readLimit {
 		return "", false
 	}
-	text, err := os.ReadFile(n.origin)
+	text, err := os.ReadFile(path)
 	return string(text), err == nil
 }
 
@@ -232,7 +231,7 @@ func (w *World) walk(path string, n *Node, visit func(path string, n *Node) bool
 		entries, _ := os.ReadDir(path)
 		child := new(Node)
 		for _, entry := range entries {
-			child.readDisk(inside(path, entry.Name()), entry.Type())
+			*child = nodeOnDisk(inside(path, entry.Name()), entry.Type())
 			child.unsure = n.unsure
 			if w.walk(child.origin, child, visit) {
 				n.set(entry.Name(), child)
