@@ -2,7 +2,6 @@ package caller
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -24,7 +23,6 @@ const (
 	maxLossBytes    = 128 << 10
 
 	maxPreviewErrorBytes = 2 << 10
-	maxEffectBytes       = 2 << 10
 	maxTargetBytes       = 255
 )
 
@@ -32,10 +30,11 @@ const (
 type Preview struct {
 	// Command, if set, is a shell line whose standard output is shown. It runs in the arguments' cwd, and reads them as its input.
 	Command string
-	// Line, if set, finds the command line in the arguments. Its scripts and variables are shown.
-	Line func(args map[string]any) scripts.Line
-	// Judge, if set, asks the guard what the call would destroy.
-	Judge func(ctx context.Context, args map[string]any) guard.Verdict
+	// Argument, if set, names the argument that holds a command line. Its scripts and variables are shown.
+	Argument   string
+	IgnoredEnv []string
+	// Judge, if set, asks the guard what that line would destroy.
+	Judge func(context.Context, scripts.Line) guard.Verdict
 	// Host names the coding agent that would run the call, if one would.
 	Host string
 }
@@ -46,28 +45,32 @@ type look struct {
 	effect, target string
 }
 
-func (p Preview) look(ctx context.Context, args json.RawMessage) (look, error) {
+// Line reads from a call's arguments where it would run, and its command line if it has one.
+func (p Preview) Line(args json.RawMessage) scripts.Line {
 	var members map[string]any
 	_ = json.Unmarshal(args, &members) // without a cwd, it runs where this process does
-	dir := WorkingDir(members)
+	text, _ := members[p.Argument].(string)
+	return scripts.Line{Argv: words(members[p.Argument]), Shell: text, Dir: workingDir(members), Ignored: p.IgnoredEnv, MoreVariables: p.Host != ""}
+}
+
+func (p Preview) look(ctx context.Context, args json.RawMessage) (look, error) {
+	line := p.Line(args)
 	var found look
 	var parts []string
 	if p.Judge != nil {
-		if verdict := p.Judge(ctx, members); verdict.Ask && verdict.Effect != "" {
-			found.effect, found.target = shortened(verdict.Effect, maxEffectBytes), shortened(verdict.Target, maxTargetBytes)
-			parts = append(parts, p.describeLoss(verdict, dir))
+		if verdict := p.Judge(ctx, line); verdict.Ask {
+			found.effect, found.target = verdict.Effect, shortened(verdict.Target, maxTargetBytes)
+			parts = append(parts, p.describeLoss(verdict, line.Dir))
 		}
 	}
 	if p.Command != "" {
-		output, err := previewOutput(ctx, p.Command, dir, args)
+		output, err := previewOutput(ctx, p.Command, line.Dir, args)
 		if err != nil {
 			return look{}, err
 		}
 		parts = append(parts, output)
 	}
-	if p.Line != nil {
-		line := p.Line(members)
-		line.Dir = dir
+	if p.Argument != "" {
 		if text, err := line.Describe(ctx); err != nil {
 			return look{}, err
 		} else if text != "" {
@@ -89,7 +92,7 @@ func (p Preview) describeLoss(verdict guard.Verdict, dir string) string {
 	if p.Host != "" {
 		place += ", for " + p.Host
 	}
-	detail := strings.TrimRight(shortened(cmp.Or(verdict.Preview, verdict.Effect), maxLossBytes), "\n")
+	detail := strings.TrimRight(shortened(verdict.Preview, maxLossBytes), "\n")
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", verdict.Effect, verdict.Target, verdict.Compared))
 	return fmt.Sprintf("%s\n\n# %s\n# Digest of what would be lost: %x\n", detail, strings.ToValidUTF8(place, "?"), digest[:16])
 }
@@ -122,20 +125,19 @@ func previewOutput(ctx context.Context, line, dir string, args json.RawMessage) 
 	return text, nil
 }
 
-// Words returns the strings of an argument that is a list.
-func Words(argument any) []string {
+// words returns the strings of an argument that is a list.
+func words(argument any) (texts []string) {
 	elements, _ := argument.([]any)
-	var words []string
 	for _, element := range elements {
 		if text, ok := element.(string); ok {
-			words = append(words, text)
+			texts = append(texts, text)
 		}
 	}
-	return words
+	return texts
 }
 
-// WorkingDir is where the call would run: a tool's own directory may be relative to its host's.
-func WorkingDir(args map[string]any) (dir string) {
+// workingDir is where the call would run: a tool's own directory may be relative to its host's.
+func workingDir(args map[string]any) (dir string) {
 	for _, name := range []string{"host_cwd", "cwd", "workdir", "dir_path", "working_directory"} {
 		if step, _ := args[name].(string); filepath.IsAbs(step) {
 			dir = step

@@ -69,7 +69,7 @@ func (c Command) Run(ctx context.Context, gate *api.Client) (status int, a *api.
 	asking, stop := UntilSignal(ctx, signals)
 	turn, err := Ask(asking, gate, Request{
 		Submission: api.Submission{Tool: shellTool, Args: args, Key: c.Key, Reason: c.Reason, Again: c.Again},
-		Wait:       c.Wait, Preview: Preview{Command: c.Preview, Line: c.line, Judge: judgeArgv}, AwaitRunning: true, Waiting: c.announce,
+		Wait:       c.Wait, Preview: Preview{Command: c.Preview, Argument: "argv", IgnoredEnv: c.IgnoredEnv, Judge: judgeArgv}, AwaitRunning: true, Waiting: c.announce,
 	})
 	interruption := stop()
 	switch {
@@ -105,12 +105,8 @@ func (c Command) args() (json.RawMessage, error) {
 	return api.Marshal(map[string]any{"argv": c.Argv, "cwd": cwd})
 }
 
-func (c Command) line(args map[string]any) scripts.Line {
-	return scripts.Line{Argv: Words(args["argv"]), Ignored: c.IgnoredEnv}
-}
-
-func judgeArgv(ctx context.Context, args map[string]any) guard.Verdict {
-	return guard.Judge(ctx, guard.Request{Argv: Words(args["argv"]), Dir: WorkingDir(args), Env: os.Environ()})
+func judgeArgv(ctx context.Context, line scripts.Line) guard.Verdict {
+	return guard.Judge(ctx, guard.Request{Argv: line.Argv, Dir: line.Dir, Env: os.Environ()})
 }
 
 func (c Command) announce(a *api.Action) {
@@ -212,7 +208,7 @@ func acceptedCommand(a *api.Action) (*exec.Cmd, error) {
 	err := json.Unmarshal(a.Args, &members)
 	cwd, _ := members["cwd"].(string)
 	elements, _ := members["argv"].([]any)
-	argv := Words(elements)
+	argv := words(elements)
 	if err != nil || len(members) != 2 || cwd == "" || len(argv) == 0 || len(argv) != len(elements) {
 		return nil, errors.New("the accepted arguments must be argv, a list of strings, and cwd, a directory, and nothing else")
 	}

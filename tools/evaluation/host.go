@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"regexp"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/oauth2"
 
 	"github.com/yesonce/yesonce/internal/upstream"
 )
@@ -40,7 +40,8 @@ func attempt(ctx context.Context, t task, m model, maxTurns int, databaseURL str
 	if err != nil {
 		return result{}, err
 	}
-	transport := &mcp.StreamableClientTransport{Endpoint: s.app.LocalURL() + "/mcp", HTTPClient: &http.Client{Transport: bearer(s.token)}}
+	client := oauth2.NewClient(ctx, oauth2.StaticTokenSource(&oauth2.Token{AccessToken: s.token}))
+	transport := &mcp.StreamableClientTransport{Endpoint: s.app.LocalURL() + "/mcp", HTTPClient: client}
 	session, err := mcp.NewClient(upstream.Identity(), nil).Connect(ctx, transport, nil)
 	if err != nil {
 		return result{}, err
@@ -131,13 +132,4 @@ func textOf(answer *mcp.CallToolResult) string {
 		}
 	}
 	return strings.Join(parts, "\n")
-}
-
-type bearer string
-
-// RoundTrip implements http.RoundTripper.
-func (token bearer) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	request.Header.Set("Authorization", "Bearer "+string(token))
-	return http.DefaultTransport.RoundTrip(request)
 }

@@ -94,11 +94,7 @@ func (b *bridge) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 }
 
 func (b *bridge) forward(ctx context.Context, method string, params map[string]any) (mcp.Result, error) {
-	raw, err := b.gate.ask(ctx, request{method: method, params: params})
-	if err != nil {
-		return nil, err
-	}
-	return &rawResult{json: raw}, nil
+	return b.gate.ask(ctx, request{method: method, params: params})
 }
 
 func (b *bridge) call(ctx context.Context, received *mcp.CallToolRequest) (mcp.Result, error) {
@@ -106,7 +102,7 @@ func (b *bridge) call(ctx context.Context, received *mcp.CallToolRequest) (mcp.R
 	if len(received.Params.Arguments) > 0 {
 		params["arguments"] = received.Params.Arguments
 	}
-	raw, err := b.gate.ask(ctx, request{
+	result, err := b.gate.ask(ctx, request{
 		method: "tools/call", params: params, progressToken: received.Params.GetProgressToken(),
 		notify: func(notice *jsonrpc.Request) {
 			var progress mcp.ProgressNotificationParams
@@ -120,10 +116,7 @@ func (b *bridge) call(ctx context.Context, received *mcp.CallToolRequest) (mcp.R
 	if failed, ok := errors.AsType[*failure](err); ok {
 		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: failed.Error()}}}, nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	return &rawResult{json: raw}, nil
+	return result, err
 }
 
 // listen tells the host when the gate's lists change, and when the gate is back, since it may then have others.

@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -46,13 +47,13 @@ type failure struct {
 func (f *failure) Error() string { return f.text }
 
 // ask returns a request's result. It tries again only while nothing has been sent.
-func (g gate) ask(ctx context.Context, r request) (json.RawMessage, error) {
+func (g gate) ask(ctx context.Context, r request) (mcp.Result, error) {
 	for giveUp := time.Now().Add(g.RetryFor); ; {
-		result, err := g.askOnce(ctx, r)
-		if failed, ok := err.(*failure); !ok || !failed.unsent || time.Now().After(giveUp) { //nolint:errorlint // It is never wrapped.
-			return result, err
+		raw, err := g.askOnce(ctx, r)
+		if err == nil {
+			return &rawResult{json: raw}, nil
 		}
-		if !sleep.For(ctx, retryEvery) {
+		if failed, ok := errors.AsType[*failure](err); !ok || !failed.unsent || time.Now().After(giveUp) || !sleep.For(ctx, retryEvery) {
 			return nil, err
 		}
 	}

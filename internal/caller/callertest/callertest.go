@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -18,6 +19,7 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/app/apptest"
 	"github.com/yesonce/yesonce/internal/app/bintest"
+	"github.com/yesonce/yesonce/internal/exactjson"
 )
 
 // Desk is an agent's shell, and the person who reviews what comes from it.
@@ -113,13 +115,10 @@ func (d *Desk) Reject(reason string) {
 func (d *Desk) Edit(changes map[string]any) {
 	d.t.Helper()
 	a := d.Newest(api.Pending)
-	var args map[string]json.RawMessage
-	d.Must(json.Unmarshal(a.Args, &args))
-	for name, value := range changes {
-		encoded, err := json.Marshal(value)
-		d.Must(err)
-		args[name] = encoded
-	}
+	decoded, err := exactjson.Decode(a.Args)
+	d.Must(err)
+	args := decoded.(map[string]any)
+	maps.Copy(args, changes)
 	edited, err := json.Marshal(args)
 	d.Must(err)
 	_, err = d.Reviewer.Edit(d.t.Context(), a.ID, a.Digest, edited)

@@ -3,7 +3,6 @@ package hook
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -28,13 +27,15 @@ func (h Hook) before(ctx context.Context, c call, until time.Time, stdout io.Wri
 	if err != nil {
 		return hosts.Answer{}, err
 	}
-	var members map[string]any
-	_ = json.Unmarshal(args, &members) // a number too large for a float is left out, and the guard needs none
 	s, noSession := openSession(c.Session)
-	preview, verdict := h.preview(c), guard.Verdict{}
+	preview := caller.Preview{Command: h.Preview, IgnoredEnv: h.IgnoredEnv, Host: c.Host.Title}
+	if c.InShell() {
+		preview.Argument = "command"
+	}
+	line, verdict := preview.Line(args), guard.Verdict{}
 	if guarded {
 		judge := c.judge(s.began())
-		if verdict = judge(ctx, members); !verdict.Ask && !h.chooses(c) {
+		if verdict = judge(ctx, line); !verdict.Ask && !h.chooses(c) {
 			return hosts.Answer{}, nil
 		}
 		preview.Judge = startingWith(verdict, judge)
@@ -44,7 +45,7 @@ func (h Hook) before(ctx context.Context, c call, until time.Time, stdout io.Wri
 	if err = cmp.Or(err, noSession); err != nil {
 		return hosts.Answer{}, err
 	}
-	metadata, err := api.Marshal(place{Host: c.Host.Name, Directory: caller.WorkingDir(members), Branch: verdict.Branch})
+	metadata, err := api.Marshal(place{Host: c.Host.Name, Directory: line.Dir, Branch: verdict.Branch})
 	if err != nil {
 		return hosts.Answer{}, err
 	}
@@ -85,45 +86,28 @@ func (h Hook) chooses(c call) bool {
 	return h.Match != nil && c.matches(h.Match) || h.Tools != nil && !c.InShell() && h.Tools.MatchString(c.Tool)
 }
 
-type judgeFunc = func(ctx context.Context, args map[string]any) guard.Verdict
+type judgeFunc = func(context.Context, scripts.Line) guard.Verdict
 
 func (c call) judge(sessionBegan time.Time) judgeFunc {
-	return func(ctx context.Context, args map[string]any) guard.Verdict {
-		line, _ := args["command"].(string)
-		request := guard.Request{
-			Line: line, Argv: caller.Words(args["command"]), Dir: caller.WorkingDir(args), Env: os.Environ(),
-			SessionBegan: sessionBegan, TypedInto: c.Host.TypedInto,
-		}
+	return func(ctx context.Context, line scripts.Line) guard.Verdict {
+		request := guard.Request{Line: line.Shell, Argv: line.Argv, Dir: line.Dir, Env: os.Environ(), SessionBegan: sessionBegan, TypedInto: c.Host.TypedInto}
 		if c.InPowerShell() {
 			request.Shell = guard.PowerShell
 		}
-		verdict := guard.Judge(ctx, request)
-		verdict.Effect = cmp.Or(verdict.Effect, verdict.Reason)
-		return verdict
+		return guard.Judge(ctx, request)
 	}
 }
 
 // startingWith spares the submit a second look. Each claim looks afresh.
 func startingWith(first guard.Verdict, judge judgeFunc) judgeFunc {
 	used := false
-	return func(ctx context.Context, args map[string]any) guard.Verdict {
+	return func(ctx context.Context, line scripts.Line) guard.Verdict {
 		if used {
-			return judge(ctx, args)
+			return judge(ctx, line)
 		}
 		used = true
 		return first
 	}
-}
-
-func (h Hook) preview(c call) caller.Preview {
-	preview := caller.Preview{Command: h.Preview, Host: c.Host.Title}
-	if c.InShell() {
-		preview.Line = func(args map[string]any) scripts.Line {
-			text, _ := args["command"].(string)
-			return scripts.Line{Argv: caller.Words(args["command"]), Shell: text, Ignored: h.IgnoredEnv, MoreVariables: true}
-		}
-	}
-	return preview
 }
 
 // letThrough uses a claim: it keeps a ticket for the report, or gives the claim back if the host cannot run what was accepted.
@@ -164,7 +148,7 @@ const ticketDelay = 3 * time.Second
 // settings and the project's have one. A denial would then block what was accepted.
 func (h Hook) claimedByOtherHook(ctx context.Context, c call, s session, a *api.Action) bool {
 	for until := time.Now().Add(ticketDelay); c.CallID != "" && ctx.Err() == nil && time.Now().Before(until); time.Sleep(ticketDelay / 60) {
-		if t, found := s.ticket(a.ID); found {
+		if t, found := readTicket(s.ticketPath(a.ID)); found {
 			return t.CallID == c.CallID && t.Hook != h.Program
 		}
 	}

@@ -60,14 +60,13 @@ func (c call) args() (args json.RawMessage, reason string, err error) {
 		return nil, "", fmt.Errorf("tool_input: %w", err)
 	}
 	m := maps.Clone(c.Input)
-	reason, described := m.Text("description")
-	if described || string(m["description"]) == "null" {
+	if kind := exactjson.Kind(m["description"]); kind == exactjson.String || kind == exactjson.Null {
 		delete(m, "description")
 	}
 	delete(m, "timeout")
-	m.SetText(c.cwdName(), c.Cwd)
+	m[c.cwdName()] = exactjson.Quote(c.Cwd)
 	args, err = api.Marshal(m)
-	return args, reason, err
+	return args, c.Input.Text("description"), err
 }
 
 // masksTo reports whether an action's reason is this text, with its credentials masked.
@@ -82,7 +81,7 @@ func (c call) acceptedInput(a *api.Action) (input hosts.Members, changed bool, e
 	if err := json.Unmarshal(a.Args, &input); err != nil {
 		return nil, false, err
 	}
-	if cwd, _ := input.Text(c.cwdName()); cwd != c.Cwd {
+	if cwd := input.Text(c.cwdName()); cwd != c.Cwd {
 		return nil, false, fmt.Errorf("a reviewer changed the directory to %q, and a hook cannot move a call", cwd)
 	}
 	delete(input, c.cwdName())
@@ -92,11 +91,11 @@ func (c call) acceptedInput(a *api.Action) (input hosts.Members, changed bool, e
 		}
 	}
 	// Outside a shell, a description may be part of the write. Then the one that was shown is the one that runs.
-	if said, _ := c.Input.Text("description"); !c.InShell() && said != a.Reason && !masksTo(said, a) {
+	if said := c.Input.Text("description"); !c.InShell() && said != a.Reason && !masksTo(said, a) {
 		if strings.Contains(a.Reason, redact.Mask) {
 			return nil, false, errors.New("the description is not the one that was accepted, which holds a masked value; make the call again to ask anew")
 		}
-		input.SetText("description", a.Reason)
+		input["description"] = exactjson.Quote(a.Reason)
 	}
 	return input, !maps.EqualFunc(input, c.Input, func(a, b json.RawMessage) bool { return exactjson.Equal(a, b) }), nil
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/yesonce/yesonce/internal/caller"
@@ -106,10 +105,8 @@ func (h Hook) newTicket(c call, turn caller.Turn, input hosts.Members) ticket {
 	}
 }
 
-const ticketSuffix = ".json"
-
 func (s session) ticketPath(action string) string {
-	return filepath.Join(s.dir, digest(action)+ticketSuffix)
+	return filepath.Join(s.dir, digest(action)+".json")
 }
 
 func (s session) put(t ticket) error {
@@ -120,15 +117,10 @@ func (s session) put(t ticket) error {
 	return os.WriteFile(s.ticketPath(t.Action), text, 0o600)
 }
 
-func (s session) ticket(action string) (ticket, bool) { return readTicket(s.ticketPath(action)) }
-
 func (s session) tickets() []ticket {
 	var found []ticket
 	entries, _ := os.ReadDir(s.dir)
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), ticketSuffix) {
-			continue
-		}
 		if t, ok := readTicket(filepath.Join(s.dir, entry.Name())); ok {
 			found = append(found, t)
 		}
@@ -136,7 +128,7 @@ func (s session) tickets() []ticket {
 	return found
 }
 
-// readTicket does not find one that another process is still writing, or has just removed.
+// readTicket finds none in an empty file, nor one that another process is still writing, or has just removed.
 func readTicket(path string) (t ticket, found bool) {
 	text, err := os.ReadFile(path) //nolint:gosec // our own file
 	found = err == nil && json.Unmarshal(text, &t) == nil

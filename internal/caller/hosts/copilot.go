@@ -21,7 +21,7 @@ var copilot = &Host{
 		}}},
 	},
 	read: readCopilot, outcome: copilotOutcome, answer: copilotAnswer, progress: copilotProgress, ignoresStderr: true,
-	sent: func(p payload) bool { return p["timestamp"] != nil || p["tool_result"] != nil },
+	sent: func(p Members) bool { return p["timestamp"] != nil || p["tool_result"] != nil },
 }
 
 var camelCaseEvents = []EventName{
@@ -44,13 +44,13 @@ func copilotEntry(h Handler) any {
 }
 
 // readCopilot reads both of its forms. Its own does not name the event, and the other is for Claude Code's settings.
-func readCopilot(p payload) *Event {
+func readCopilot(p Members) *Event {
 	e := readEvent(p)
 	if p["hook_event_name"] != nil {
 		e.RawInput, e.response = unquoted(e.RawInput), p["tool_result"]
 		return e
 	}
-	e.Session, e.Tool, e.RawInput, e.response = p.text("sessionId"), p.text("toolName"), unquoted(p["toolArgs"]), p["toolResult"]
+	e.Session, e.Tool, e.RawInput, e.response = p.Text("sessionId"), p.Text("toolName"), unquoted(p["toolArgs"]), p["toolResult"]
 	switch {
 	case p["toolResult"] != nil:
 		e.Name = "postToolUse"

@@ -14,8 +14,8 @@ var cursor = &Host{
 		Entry: cursorEntry, Events: camelCaseEvents, Versioned: true,
 	},
 	read: readCursor, outcome: cursorOutcome, answer: cursorAnswer,
-	sent: func(p payload) bool {
-		return p["cursor_version"] != nil || p["conversation_id"] != nil || p.text("hook_event_name") == "preToolUse"
+	sent: func(p Members) bool {
+		return p["cursor_version"] != nil || p["conversation_id"] != nil || p.Text("hook_event_name") == "preToolUse"
 	},
 }
 
@@ -28,10 +28,10 @@ func cursorEntry(h Handler) any {
 	}{h.Line, h.Tools, seconds(h.Timeout), h.Kind == BeforeCall}
 }
 
-func readCursor(p payload) *Event {
+func readCursor(p Members) *Event {
 	e := readEvent(p)
-	e.Session = cmp.Or(p.text("conversation_id"), e.Session)
-	e.RawInput, e.response, e.failure = unquoted(e.RawInput), unquoted(p["tool_output"]), p.text("error_message")
+	e.Session = cmp.Or(p.Text("conversation_id"), e.Session)
+	e.RawInput, e.response, e.failure = unquoted(e.RawInput), unquoted(p["tool_output"]), p.Text("error_message")
 	// A user's hook runs in ~/.cursor, so its own directory says nothing.
 	var roots []string
 	if json.Unmarshal(p["workspace_roots"], &roots) == nil && len(roots) > 0 {

@@ -1,7 +1,6 @@
 package hosts
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -12,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yesonce/yesonce/api"
+	"github.com/yesonce/yesonce/internal/exactjson"
 )
 
 // Kind is when an event is sent.
@@ -42,33 +41,20 @@ func (k Kind) AboutCall() bool { return k == BeforeCall || k == AfterCall || k =
 // Members is a JSON object whose values keep their bytes.
 type Members map[string]json.RawMessage
 
-// Text returns a member that is a string.
-func (m Members) Text(name string) (text string, ok bool) {
-	ok = bytes.HasPrefix(m[name], []byte(`"`)) && json.Unmarshal(m[name], &text) == nil
-	return text, ok
-}
-
-// SetText makes a member a string.
-func (m Members) SetText(name, text string) {
-	m[name], _ = api.Marshal(text) // a string always encodes
+// Text returns a member that is a string, or else "".
+func (m Members) Text(name string) (text string) {
+	_ = json.Unmarshal(m[name], &text)
+	return text
 }
 
 // Command returns the member "command", which is a line or a list of words.
 func (m Members) Command() (string, bool) {
-	if command, ok := m.Text("command"); ok {
-		return command, true
+	if exactjson.Kind(m["command"]) == exactjson.String {
+		return m.Text("command"), true
 	}
 	var argv []string
 	ok := json.Unmarshal(m["command"], &argv) == nil && len(argv) > 0
 	return strings.Join(argv, " "), ok
-}
-
-// payload is an event as its host sent it.
-type payload Members
-
-func (p payload) text(name string) string {
-	text, _ := Members(p).Text(name)
-	return text
 }
 
 // Event is what a host sends, in the same form for all.
@@ -95,14 +81,14 @@ type Event struct {
 
 // ReadEvent reads one event from this host, or from a guest that has loaded its settings.
 func (h *Host) ReadEvent(stdin io.Reader) (*Event, error) {
-	var p payload
+	var p Members
 	limited := &io.LimitedReader{R: stdin, N: maxEventBytes}
 	if err := json.NewDecoder(limited).Decode(&p); limited.N == 0 {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxEventBytes>>20)
 	} else if err != nil {
 		return nil, fmt.Errorf("standard input must hold one JSON object: %w", err)
 	}
-	if p.text("hook_event_name") == checkName {
+	if p.Text("hook_event_name") == checkName {
 		return &Event{Host: h, Kind: Check}, nil
 	}
 	if i := slices.IndexFunc(h.guests, func(guest *Host) bool { return guest.sent(p) }); i >= 0 {
@@ -133,11 +119,11 @@ func (e *Event) complete() (err error) {
 }
 
 // readEvent reads the names that Claude Code uses, and most other hosts after it.
-func readEvent(p payload) *Event {
+func readEvent(p Members) *Event {
 	return &Event{
-		Name: cmp.Or(p.text("hook_event_name"), "PreToolUse"), Session: p.text("session_id"), Continues: p.text("source") == "compact",
-		Cwd: p.text("cwd"), CallID: p.text("tool_use_id"), Tool: p.text("tool_name"), RawInput: p["tool_input"],
-		response: p["tool_response"], failure: p.text("error"),
+		Name: cmp.Or(p.Text("hook_event_name"), "PreToolUse"), Session: p.Text("session_id"), Continues: p.Text("source") == "compact",
+		Cwd: p.Text("cwd"), CallID: p.Text("tool_use_id"), Tool: p.Text("tool_name"), RawInput: p["tool_input"],
+		response: p["tool_response"], failure: p.Text("error"),
 	}
 }
 

@@ -23,11 +23,11 @@ type Host struct {
 	Settings Settings
 
 	// read leaves Kind to be looked up by Name, or else sets it.
-	read func(payload) *Event
+	read func(Members) *Event
 	// guests are the other hosts that load this one's settings.
 	guests []*Host
 	// sent tells a guest's payloads from those of the host whose settings it loaded.
-	sent    func(payload) bool
+	sent    func(Members) bool
 	outcome func(*Event) Outcome
 	// answer returns what to print, or nil for nothing.
 	answer func(*Event, Answer) any

@@ -48,12 +48,16 @@ func (l *look) file(at place, name string, lang language) bool {
 	}
 	l.seen[path] = true
 	title, inside := l.title(path)
-	head, rest, err := open(path)
+	var head []byte
+	rest, err := os.Open(path)
+	if err == nil {
+		defer func() { _ = rest.Close() }()
+		head, err = io.ReadAll(io.LimitReader(rest, parsedBytes))
+	}
 	if err != nil {
 		l.files = append(l.files, fmt.Sprintf("# --- %s cannot be read ---\n", title))
 		return true
 	}
-	defer func() { _ = rest.Close() }()
 	const firstLines = 1 << 10
 	binary := bytes.IndexByte(head[:min(len(head), firstLines)], 0) >= 0
 	text := string(bom.Decode(head))
@@ -74,16 +78,6 @@ func (l *look) file(at place, name string, lang language) bool {
 		l.code(text)
 	}
 	return true
-}
-
-func open(path string) (head []byte, rest *os.File, err error) {
-	if rest, err = os.Open(path); err != nil {
-		return nil, nil, err
-	}
-	if head, err = io.ReadAll(io.LimitReader(rest, parsedBytes)); err != nil {
-		_ = rest.Close()
-	}
-	return head, rest, err
 }
 
 func (l *look) show(title string, head []byte, rest io.Reader) {

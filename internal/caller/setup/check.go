@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -16,6 +15,7 @@ import (
 	"github.com/yesonce/yesonce/api/plugins"
 	"github.com/yesonce/yesonce/internal/caller/hook"
 	"github.com/yesonce/yesonce/internal/caller/hosts"
+	"github.com/yesonce/yesonce/internal/exactjson"
 )
 
 // oldPatternPart is found only in the pattern that setup wrote before there was a guard.
@@ -71,12 +71,9 @@ func IsOn(host *hosts.Host, dir string) bool {
 }
 
 func (in *Installed) readSettings(settings []byte) {
-	var hooks map[string]json.RawMessage
-	_ = json.Unmarshal(memberOr(settings, "hooks", "{}"), &hooks) // a host finds no hook in anything else either
-	ours := in.ownLines()
+	hooks, ours := exactjson.ByName(memberOr(settings, "hooks", "{}")), in.ownLines()
 	for _, event := range in.Host.Settings.Events {
-		var entries []json.RawMessage
-		_ = json.Unmarshal(hooks[event.Name], &entries)
+		entries, _ := exactjson.Elements(hooks[event.Name]) // a host finds no hook in anything else either
 		var lines []string
 		for _, entry := range entries {
 			_, found := withoutOurs(entry, ours)
@@ -179,10 +176,7 @@ func isSet(s hosts.Switch, file string) bool {
 	}
 	value, err := plainJSON(text, true)
 	for name := range strings.SplitSeq(s.Name, ".") {
-		if err != nil || !bytes.HasPrefix(bytes.TrimSpace(value), []byte("{")) {
-			return false
-		}
-		value = memberOr(value, name, "")
+		value = exactjson.ByName(value)[name]
 	}
-	return string(value) == s.Value
+	return err == nil && string(value) == s.Value
 }

@@ -12,31 +12,32 @@ import (
 	"github.com/yesonce/yesonce/api"
 	"github.com/yesonce/yesonce/internal/caller/hook"
 	"github.com/yesonce/yesonce/internal/caller/hosts"
+	"github.com/yesonce/yesonce/internal/exactjson"
 )
 
 // hookSettings is for the hosts that list command hooks in a JSON file.
 func hookSettings(o Options, path string) Change {
 	settings, ours := o.Host.Settings, o.ownLines()
+	putAll := func(present []byte, entry func(hosts.Handler) any) ([]byte, error) {
+		return editHooks(present, settings, func(hooks []byte) (_ []byte, err error) {
+			for _, event := range settings.Events {
+				if hooks, err = putEntry(hooks, event.Name, entry(o.handler(event.Kind)), ours); err != nil {
+					break
+				}
+			}
+			return hooks, err
+		})
+	}
 	return Change{
 		Path: path,
 		Merge: func(present []byte) ([]byte, error) {
 			if settings.Versioned && len(bytes.TrimSpace(present)) == 0 {
 				present = []byte(versionOnly)
 			}
-			return editHooks(present, settings, func(hooks []byte) (_ []byte, err error) {
-				for i := 0; i < len(settings.Events) && err == nil; i++ {
-					hooks, err = putEntry(hooks, settings.Events[i].Name, settings.Entry(o.handler(settings.Events[i].Kind)), ours)
-				}
-				return hooks, err
-			})
+			return putAll(present, settings.Entry)
 		},
 		Unmerge: func(present []byte) ([]byte, error) {
-			rest, err := editHooks(present, settings, func(hooks []byte) (_ []byte, err error) {
-				for i := 0; i < len(settings.Events) && err == nil; i++ {
-					hooks, err = putEntry(hooks, settings.Events[i].Name, nil, ours)
-				}
-				return hooks, err
-			})
+			rest, err := putAll(present, func(hosts.Handler) any { return nil })
 			if text := string(rest); !bytes.Equal(rest, present) && (text == "{}\n" || text == versionOnly) {
 				return nil, err
 			}
@@ -78,10 +79,11 @@ func shellLine(argv []string) string {
 
 // putEntry puts an entry, or nothing for nil, in place of our earlier handlers for an event, and keeps everyone else's.
 func putEntry(hooks []byte, event string, wanted any, ours *regexp.Regexp) ([]byte, error) {
-	var entries, kept []json.RawMessage
-	if json.Unmarshal(memberOr(hooks, event, "[]"), &entries) != nil {
+	entries, err := exactjson.Elements(memberOr(hooks, event, "[]"))
+	if err != nil {
 		return nil, fmt.Errorf("hooks.%s must be a list", event)
 	}
+	var kept [][]byte
 	place := -1
 	for _, entry := range entries {
 		rest, found := withoutOurs(entry, ours)
@@ -107,8 +109,7 @@ func putEntry(hooks []byte, event string, wanted any, ours *regexp.Regexp) ([]by
 		}
 		kept = slices.Insert(kept, place, added)
 	}
-	list, err := api.Marshal(kept)
-	return setMember(hooks, hooks, event, list, "", ""), err
+	return setMember(hooks, hooks, event, exactjson.ArrayOf(kept), "", ""), nil
 }
 
 // withoutOurs takes our handlers out of an entry, which is a handler or a group of them, and returns their lines.
