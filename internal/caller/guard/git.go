@@ -79,8 +79,10 @@ func (g gitCall) follow() {
 		{gitVerbs, func() {}},
 	}.find(g.verb)
 	if follow == nil {
-		g.alias()
-	} else if follow(); len(g.stdout.parts) == 0 {
+		follow = g.alias
+	}
+	printed := len(g.stdout.parts)
+	if follow(); len(g.stdout.parts) == printed {
 		g.printUnknown(g.words())
 	}
 }
@@ -221,8 +223,6 @@ func (g gitCall) list() {
 			}
 			return names
 		})
-	default:
-		g.printUnknown(g.words())
 	}
 }
 
