@@ -137,20 +137,6 @@ func (w *walker) eval(c call) status {
 	return w.shell(strings.Join(c.args[1:], " "))
 }
 
-// wholeShell follows all that a new shell runs, and then its traps.
-func (w *walker) wholeShell(text string) status {
-	w.traps = nil
-	result := w.shell(text)
-	for _, command := range w.traps {
-		w.leaving = staying
-		w.shell(command)
-	}
-	if result.certain() {
-		return likely
-	}
-	return result
-}
-
 func (w *walker) test(c call) status {
 	args := c.args[1:]
 	if c.name() == "[" && len(args) > 0 {

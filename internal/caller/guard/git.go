@@ -112,7 +112,7 @@ func (g gitCall) alias() {
 		if repo := g.visibleRepo(); repo != nil {
 			g.dir = repo.Root
 		}
-		g.newShell("", g.args, line+` "$@"`, g.wholeShell)
+		g.newShell("", g.args, line+` "$@"`, g.shell)
 	case isUnknown(g.verb):
 		g.askUnknown("Runs git "+g.verb, g.verb)
 	case definition == "":

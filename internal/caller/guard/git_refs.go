@@ -108,7 +108,7 @@ func (g gitCall) merge() {
 	switch g.verb {
 	case "rebase":
 		for _, line := range o.values("-x --exec") {
-			g.newShell("", nil, line, g.wholeShell)
+			g.newShell("", nil, line, g.shell)
 		}
 		g.rewritten = true
 	case "merge":

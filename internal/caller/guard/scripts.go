@@ -29,7 +29,7 @@ func (w *walker) startScript(c call) (status, bool) {
 	}
 	text, ok := w.ownScript(c.args[0])
 	first, _, _ := strings.Cut(text, "\n")
-	follow := w.wholeShell
+	follow := w.shell
 	switch {
 	case !ok:
 		return doubtful, false
@@ -55,7 +55,10 @@ func (w *walker) newShell(script string, params []string, text string, follow fu
 		w.script, w.params = cmp.Or(script, w.script), params
 		w.dotGlob, w.nullGlob, w.exitOnError = false, false, false
 		delete(w.vars, "0")
-		return follow(text)
+		if result := follow(text); !result.certain() {
+			return result
+		}
+		return likely // an earlier exit may have been taken
 	})
 }
 
@@ -71,20 +74,20 @@ func (w *walker) startShell(c call) status {
 		return w.newShell("", from(o.operands, 2), script, func(text string) status {
 			w.setVar("0", nth(o.operands, 1))
 			w.exitOnError = o.has("-e")
-			return w.wholeShell(text)
+			return w.shell(text)
 		})
 	case script != "" && script != "-" && !o.has("-s"):
 		if w.settled(o.operands) {
 			return likely
 		}
 		if text, ok := w.ownScript(script); ok {
-			return w.newShell(script, o.operands[1:], text, w.wholeShell)
+			return w.newShell(script, o.operands[1:], text, w.shell)
 		}
 		return w.otherProgram(c.with(o.operands))
 	case w.stdin != nil:
 		return w.newShell("", o.operands, w.read(w.stdin), func(text string) status {
 			w.stdin = nil
-			return w.wholeShell(text)
+			return w.shell(text)
 		})
 	default:
 		w.askIfTypedInto(c)
@@ -146,7 +149,7 @@ func (w *walker) packageManager(c call) status {
 	for _, name := range []string{"pre" + verb, verb, "post" + verb} {
 		w.newShell(filepath.Join(dir, "package.json"), nil, scripts[name], func(text string) status {
 			w.dir = dir
-			return w.wholeShell(text)
+			return w.shell(text)
 		})
 	}
 	return likely

@@ -106,17 +106,16 @@ func newWalker(ctx context.Context, request Request, settings settings, picture 
 	}
 }
 
-func (w *walker) follow() {
+func (w *walker) follow() status {
 	switch {
 	case len(w.request.Argv) > 0:
-		w.start(call{args: w.request.Argv, spelledOut: true})
+		return w.start(call{args: w.request.Argv, spelledOut: true})
 	case w.request.Shell == PowerShell:
-		w.powerShell(w.request.Line)
+		return w.powerShell(w.request.Line)
 	case w.request.Shell == Cmd:
-		w.cmd(w.request.Line)
-	default:
-		w.wholeShell(w.request.Line)
+		return w.cmd(w.request.Line)
 	}
+	return w.shell(w.request.Line)
 }
 
 func (s scope) clone() scope {
@@ -131,10 +130,16 @@ func swap[T any](variable *T, value T) (restore func()) {
 	return func() { *variable = old }
 }
 
-// subshell follows something whose variables, directory and exit stay its own.
+// subshell follows something whose variables, directory and exit stay its own, and then the traps that it has set.
 func (w *walker) subshell(follow func() status) status {
 	defer swap(&w.scope, w.scope.clone())()
-	return follow()
+	w.traps = nil
+	result := follow()
+	for _, command := range w.traps {
+		w.leaving = staying
+		w.shell(command)
+	}
+	return result
 }
 
 // perhaps follows something that may or may not run. What it changes in the shell is unknown afterwards.
