@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/yesonce/yesonce/internal/caller/guard"
 )
 
@@ -104,6 +107,20 @@ func TestTheProjectsOwnScriptsAreFollowed(t *testing.T) {
 	s.expect(false, "scripts/wipe.sh", "bash scripts/wipe.sh target", "bash -n scripts/wipe.sh notes", "npm run clean", "yarn clean", "cat scripts/wipe.sh")
 	s.expect(true, "./scripts/wipe.sh notes", "cd docs && sh ../scripts/wipe.sh data", ". scripts/wipe.sh notes", "scripts/again.sh", "pwsh -File scripts/wipe.ps1",
 		`cmd /c 'scripts\wipe.bat'`, "npm run wipe", "cd src && pnpm wipe", "npm run build", "npm run clean -- notes")
+}
+
+func TestFilesAreReadAsWindowsSavesThem(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for _, saved := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		for name, text := range map[string]string{
+			"wipe.ps1": "Remove-Item -Recurse data\r\n", "drop.sql": "DROP TABLE orders;\r\n", "package.json": `{"scripts": {"x": "rm -r data"}}`,
+		} {
+			encoded, _ := saved.NewEncoder().String(text)
+			s.write(name, encoded)
+		}
+		s.expect(true, "pwsh -File wipe.ps1", "sqlcmd -i drop.sql", "psql shop < drop.sql", "npm run x")
+	}
 }
 
 func TestRepositoriesInsideTheProjectAreLookedAt(t *testing.T) {

@@ -18,7 +18,7 @@ func (w *walker) ownScript(operand string) (string, bool) {
 		return "", false
 	}
 	text, ok := w.world.Read(path)
-	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"), ok && !strings.Contains(text, "\x00")
+	return strings.ReplaceAll(text, "\r\n", "\n"), ok && !strings.Contains(text, "\x00")
 }
 
 // startScript follows a script that is started by its path, and says whether it is one.
@@ -161,7 +161,7 @@ func (w *walker) packageScripts(operand string) (string, map[string]string) {
 	for ok = ok && w.world.At(dir) != nil; ok; dir, ok = filepath.Dir(dir), dir != filepath.Dir(dir) {
 		if text, found := w.world.Read(filepath.Join(dir, "package.json")); found {
 			var manifest struct{ Scripts map[string]string }
-			_ = json.Unmarshal([]byte(strings.TrimPrefix(text, "\uFEFF")), &manifest) // a broken file starts no script
+			_ = json.Unmarshal([]byte(text), &manifest) // a broken file starts no script
 			return dir, manifest.Scripts
 		}
 	}

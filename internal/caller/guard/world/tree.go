@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/yesonce/yesonce/internal/text/bom"
 )
 
 // Kind is what a path names.
@@ -192,7 +194,7 @@ func (w *World) Resolve(dir, path string, follow bool) string {
 	return dir
 }
 
-// Read gives the text of a regular file of up to 1 MiB.
+// Read gives the text of a regular file of up to 1 MiB, in UTF-8 and without a byte-order mark.
 func (w *World) Read(path string) (string, bool) {
 	n := w.At(path)
 	switch {
@@ -209,7 +211,7 @@ func readText(path string) (string, bool) {
 		return "", false
 	}
 	text, err := os.ReadFile(path)
-	return string(text), err == nil
+	return string(bom.Decode(text)), err == nil
 }
 
 // Walk visits path and, where visit returns true, what is below it. It follows no link.
