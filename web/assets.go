@@ -19,7 +19,8 @@ var static embed.FS
 // stylesheet is made of every .css file in static, in the order of their names. A page adds styles by adding a file.
 const stylesheet = "app.css"
 
-var assets = sync.OnceValue(func() map[string][]byte {
+// Assets holds the embedded files by name. Nobody may change it.
+var Assets = sync.OnceValue(func() map[string][]byte {
 	bodies := map[string][]byte{}
 	err := fs.WalkDir(static, "static", func(file string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -42,22 +43,16 @@ var assets = sync.OnceValue(func() map[string][]byte {
 // AssetVersion changes whenever any asset does. It is one for all, because modules import each other by relative addresses.
 var AssetVersion = sync.OnceValue(func() string {
 	sum := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(assets())) {
-		sum.Write(assets()[name])
+	for _, name := range slices.Sorted(maps.Keys(Assets())) {
+		sum.Write(Assets()[name])
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:6])
 })
-
-// FindAsset returns the asset of this name.
-func FindAsset(name string) ([]byte, bool) {
-	asset, found := assets()[name]
-	return asset, found
-}
 
 // AssetURL returns an address whose content never changes, so that browsers may keep it.
 func AssetURL(name string) string { return "/static/" + AssetVersion() + "/" + name }
 
 // modules names the script's files, which a page asks for all at once.
 var modules = sync.OnceValue(func() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(assets())), func(name string) bool { return path.Ext(name) != ".js" })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(Assets())), func(name string) bool { return path.Ext(name) != ".js" })
 })

@@ -2,12 +2,13 @@ package web
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/a-h/templ"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/text/visible"
@@ -49,13 +50,7 @@ func initial(name string) string {
 }
 
 // Number writes a count with commas between its thousands.
-func Number[N int | int64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
+func Number[N int | int64](n N) string { return message.NewPrinter(language.English).Sprint(n) }
 
 // Count writes how many actions are in the queue, or "999+" if counting stopped.
 func Count(n int) string {

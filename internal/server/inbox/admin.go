@@ -20,7 +20,7 @@ func (r *Request) showAdmin() error {
 }
 
 func (r *Request) renderAdmin(status int, form web.NameForm) (err error) {
-	page := web.Admin{Form: form, Now: time.Now()}
+	page := web.Admin{Form: form, Problems: r.Health.List(), Now: time.Now()}
 	if page.People, page.Agents, err = r.peopleAndAgents(); err != nil {
 		return err
 	}
@@ -29,9 +29,6 @@ func (r *Request) renderAdmin(status int, form web.NameForm) (err error) {
 	}
 	if page.Connections, err = r.listConnections(); err != nil {
 		return err
-	}
-	if r.Health != nil {
-		page.Problems = r.Health.List()
 	}
 	return r.Show(status, "Admin", web.AdminPage(page))
 }

@@ -3,7 +3,6 @@ package inbox
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/exactjson"
@@ -54,8 +53,6 @@ func (in *Inbox) schemaOf(a *action.Action) toolSchema {
 	s.required = top.Required
 	return s
 }
-
-func (s toolSchema) requires(name string) bool { return slices.Contains(s.required, name) }
 
 func laidOut(value []byte) []byte {
 	if len(value) > maxLaidOutBytes {

@@ -37,7 +37,7 @@ func (in *Inbox) bannersFor(ctx context.Context, who action.Principal, pauses []
 }
 
 func (in *Inbox) problemsFor(who action.Principal) []health.Problem {
-	if who.Role != action.RoleAdmin || in.Health == nil {
+	if who.Role != action.RoleAdmin {
 		return nil
 	}
 	return slices.DeleteFunc(in.Health.List(), func(p health.Problem) bool { return p.Minor })

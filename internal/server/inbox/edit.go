@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/exactjson"
 	"github.com/yesonce/yesonce/internal/server/wire"
+	"github.com/yesonce/yesonce/internal/tool/schema"
 	"github.com/yesonce/yesonce/web"
 )
 
@@ -126,7 +128,9 @@ func (r *Request) editRefused(view web.EditView, err error) error {
 	view.Problem = "Nothing was saved. " + refusal.Detail
 	switch refusal.Code {
 	case action.CodeInvalidArgs:
-		markFaults(view.Fields, refusal.Detail)
+		for i, field := range view.Fields {
+			view.Fields[i].Problem = cmp.Or(field.Problem, schema.FaultsOf(refusal.Detail, field.Name))
+		}
 	case action.CodeStaleDigest:
 		view.Problem = "Nothing was saved: the action changed while you edited it. Copy what you need, go back to the action and read it again."
 	}

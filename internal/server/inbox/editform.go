@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/url"
 	"slices"
@@ -47,7 +46,7 @@ func newEditForm(r *action.Revision, args []byte, s toolSchema) *editForm {
 // newField picks the control for an argument, whose value is nil if the arguments lack it.
 func newField(member exactjson.Member, masked bool, s toolSchema) web.EditField {
 	p, value := s.properties[member.Name], member.Value
-	f := web.EditField{Input: "arg." + url.QueryEscape(member.Name), Required: s.requires(member.Name)}
+	f := web.EditField{Input: "arg." + url.QueryEscape(member.Name), Required: slices.Contains(s.required, member.Name)}
 	f.Argument = web.Argument{Name: member.Name, Title: p.Title, Description: p.Description, Masked: masked}
 	f.Removable = value != nil && !f.Required
 	if len(value) > maxLaidOutBytes {
@@ -178,13 +177,6 @@ func fill(f *web.EditField, typed []string) (touched bool) {
 		touched, f.Text = texts[0] != f.Text, texts[0]
 	}
 	return touched
-}
-
-// markFaults puts beside each field what a refusal's message says of it.
-func markFaults(fields []web.EditField, message string) {
-	for i := range fields {
-		fields[i].Problem = cmp.Or(fields[i].Problem, schema.FaultsOf(message, fields[i].Name))
-	}
 }
 
 func listOf(texts []string) []byte {

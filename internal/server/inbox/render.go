@@ -39,7 +39,7 @@ func errNoPage() error {
 }
 
 func (r *Request) serveAsset() error {
-	asset, found := web.FindAsset(r.Param("name"))
+	asset, found := web.Assets()[r.Param("name")]
 	if !found {
 		return errNoPage()
 	}

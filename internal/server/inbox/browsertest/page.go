@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/yesonce/yesonce/internal/exactjson"
 	"github.com/yesonce/yesonce/internal/sleep"
 )
 
@@ -97,10 +98,7 @@ func (p *Page) poll(expression string) {
 	}
 }
 
-func quoted(text string) string {
-	encoded, _ := json.Marshal(text)
-	return string(encoded)
-}
+func quoted(text string) string { return string(exactjson.Quote(text)) }
 
 func element(selector string) string { return "document.querySelector(" + quoted(selector) + ")" }
 
