@@ -80,10 +80,9 @@ func actionCard(a *action.Action, reminder bool, publicURL string) card {
 
 func facts(a *action.Action) []string {
 	all := []string{"Agent: " + visible.Line(a.Agent)}
-	if a.Whole != nil {
-		return all
+	if a.Whole == nil {
+		all = append(all, "Tool: "+visible.Line(a.Tool))
 	}
-	all = append(all, "Tool: "+visible.Line(a.Tool))
 	if a.Team != action.NoTeam {
 		all = append(all, "Team: "+a.Team)
 	}

@@ -36,3 +36,18 @@ func TestAChangesetGetsOneMessageWhoseButtonsDecideAllOfIt(t *testing.T) {
 	g.Submit("refund", refund)
 	s.await(1, "ch_1") // so no step had a message of its own
 }
+
+func TestAChangesetsMessageNamesItsTeam(t *testing.T) {
+	t.Parallel()
+	s := newWorkspace(t)
+	target := apptest.NewTarget(t, func(http.ResponseWriter, *http.Request, int) {})
+	g := apptest.Start(t, strings.Replace(s.config(""), "tools:", fmt.Sprintf("tools:\n  pay: {http: {url: %q}}", target.URL), 1))
+	agent := apptest.Agent
+	agent.Teams = []string{"payments"}
+	steps := []gate.Step{{Tool: "pay", Args: []byte(`{"n":1}`)}, {Tool: "pay", Args: []byte(`{"n":2}`)}}
+	_, _, err := g.App.Gate.SubmitChangeset(t.Context(), agent, gate.ChangesetSubmission{Key: "k", Title: "Pay both", Steps: steps})
+	must(t, err)
+	shown := s.await(0, "Pay both").shown()
+	wantText(t, shown, "Team: payments")
+	wantNoText(t, shown, "Tool:")
+}
