@@ -76,6 +76,17 @@ func TestAnArgumentInsideAShellScriptStaysText(t *testing.T) {
 	executortest.ExpectVerdict(t, build(shell("{{args.v}}")).Send(t.Context(), executortest.CallWith(`{"v":"true; true"}`)), action.SendSucceeded, "")
 }
 
+func TestAShellScriptIsFoundAmongOptions(t *testing.T) {
+	for _, shell := range []string{"bash -c --", "sh -c -e", "bash -Eec", "bash -co pipefail", "env A=1 bash --norc -o pipefail -c"} {
+		command := build(Settings{Argv: append(strings.Fields(shell), "echo {{args.v}}")})
+		executortest.ExpectInvalidArgs(t, command, `{"v":"a; echo b"}`)
+	}
+	operand := build(Settings{Argv: []string{"sh", "-c", "--", `echo "$1"`, "sh", "v: {{args.v}}"}})
+	if _, err := operand.Plan(executortest.CallWith(`{"v":"a; echo b"}`)); err != nil {
+		t.Errorf("a value after the script: %v", err)
+	}
+}
+
 func TestCommandVerdicts(t *testing.T) {
 	for _, c := range []struct {
 		spec    Settings

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	shells       = []string{"sh", "ash", "bash", "dash", "ksh", "zsh"}
-	scriptOption = lazy.Regexp(`^-[a-z]*c[a-z]*$`)
+	shells      = []string{"sh", "ash", "bash", "dash", "ksh", "zsh"}
+	shellOption = lazy.Regexp(`^(--?|[-+][A-Za-z]+)$`)
 	// shellSafe is what no shell reads as more than part of one word.
 	shellSafe = lazy.Regexp(`^[\pL\pN_@%+=:,./-]*$`)
 )
@@ -22,15 +22,22 @@ var (
 // scriptIn returns the script of a line such as sh -c SCRIPT, if arguments are put into it. A script that is one
 // placeholder is the agent's own, and is shown as such.
 func scriptIn(argv []*placeholder.Template) *placeholder.Template {
-	inShell := false
-	for i, word := range argv[:len(argv)-1] {
-		if inShell && scriptOption().MatchString(word.String()) {
-			if script := argv[i+1]; script.HasPlaceholder() && !script.Lone() {
-				return script
+	inShell, takesScript := false, false
+	for i := 0; i < len(argv); i++ {
+		switch word := argv[i].String(); {
+		case !inShell:
+			inShell = slices.Contains(shells, filepath.Base(word))
+		case shellOption().MatchString(word): // The script is the first operand, and more options may follow -c.
+			takesScript = takesScript || strings.Contains(word, "c")
+			if strings.ContainsAny(word, "oO") {
+				i++ // as in -o pipefail
 			}
+		case !takesScript:
+		case argv[i].HasPlaceholder() && !argv[i].Lone():
+			return argv[i]
+		default:
 			return nil
 		}
-		inShell = inShell || slices.Contains(shells, filepath.Base(word.String()))
 	}
 	return nil
 }
