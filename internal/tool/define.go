@@ -169,14 +169,10 @@ func (t *Tool) parse(d Definition) (faults []error) {
 
 // targetIsHiddenBy reports whether the target would be masked, so that asking by the real one would wrongly say no.
 func (t *Tool) targetIsHiddenBy(input *schema.Schema) bool {
-	if t.target == nil {
-		return false
-	}
-	return slices.ContainsFunc(t.target.Paths(), input.Hides) || wholeArgs().MatchString(t.target.String()) && input.Hides(nil)
+	return t.target != nil && slices.ContainsFunc(t.target.Paths(), input.Hides)
 }
 
 var (
-	wholeArgs = lazy.Regexp(`\{\{\s*args[^.]`)
 	lineBreak = lazy.Regexp(`\s*\n\s*`)
 	// validName takes what MCP allows in a name, and the : and / that some hosts add.
 	validName = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_.:/-]*$`)

@@ -1,10 +1,10 @@
 package tool
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/tool/placeholder"
 	"github.com/yesonce/yesonce/internal/tool/schema"
 )
 
@@ -12,8 +12,11 @@ import (
 // the agent's arguments have a shape of their own, which only the file can give.
 func inputLeftBy(with []byte, input *schema.Schema) (*schema.Schema, bool) {
 	set, _ := exactjson.Members(with)
-	if len(set) == 0 || bytes.Contains(with, []byte("{{args")) {
-		return input, len(set) == 0
+	if len(set) == 0 {
+		return input, true
+	}
+	if values, err := placeholder.ParseDocument(with); err != nil || values.ReadsArgs() {
+		return nil, false
 	}
 	isSet := func(name string) bool {
 		return slices.ContainsFunc(set, func(m exactjson.Member) bool { return m.Name == name })
@@ -27,7 +30,7 @@ func inputLeftBy(with []byte, input *schema.Schema) (*schema.Schema, bool) {
 		case "required":
 			names, _ := exactjson.Elements(m.Value)
 			names = slices.DeleteFunc(names, func(name []byte) bool { return isSet(exactjson.Text(name)) })
-			members[i].Value = slices.Concat([]byte("["), bytes.Join(names, []byte(",")), []byte("]"))
+			members[i].Value = exactjson.ArrayOf(names)
 		}
 	}
 	left, err := schema.CompileForeign(exactjson.ObjectOf(members))

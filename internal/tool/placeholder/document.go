@@ -3,6 +3,7 @@ package placeholder
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/yesonce/yesonce/internal/exactjson"
 )
@@ -61,6 +62,11 @@ func (d *Document) Kind() exactjson.Type { return d.kind }
 
 // Template returns the document's template if it is one string, and otherwise nil.
 func (d *Document) Template() *Template { return d.template }
+
+// ReadsArgs reports whether any value comes from the action's arguments.
+func (d *Document) ReadsArgs() bool {
+	return d.template != nil && len(d.template.Paths()) > 0 || slices.ContainsFunc(d.children, (*Document).ReadsArgs)
+}
 
 // JSON fills the document. A placeholder that stands alone keeps its bytes. If it is optional and has no value,
 // it drops its member or element; if it is the whole document, the result is nil.

@@ -133,15 +133,15 @@ func (t *Template) Variables() []string {
 	return names
 }
 
-// Paths lists the arguments that the placeholders name: ["a", "b"] for {{args.a.b}}, and none for {{args}}.
-func (t *Template) Paths() [][]string {
-	var paths [][]string
+// Paths lists the arguments that the placeholders read: ["a", "b"] for {{args.a.b}}, and an empty path for {{args}}.
+func (t *Template) Paths() (paths [][]string) {
 	for _, p := range t.parts {
-		if p.placeholder != nil && len(p.placeholder.path) > 0 {
-			paths = append(paths, p.placeholder.path)
+		h := p.placeholder
+		if h != nil && strings.HasPrefix(h.name, "args") {
+			paths = append(paths, h.path)
 		}
-		if p.placeholder != nil && p.placeholder.money != nil && p.placeholder.money.argument != nil {
-			paths = append(paths, p.placeholder.money.argument.path)
+		if h != nil && h.money != nil && h.money.argument != nil {
+			paths = append(paths, h.money.argument.path)
 		}
 	}
 	return paths

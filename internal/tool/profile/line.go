@@ -23,7 +23,7 @@ func (w *Write) Line(args []byte) (Line, bool) {
 	}
 	members, _ := exactjson.Members(args)
 	rest := slices.DeleteFunc(members, func(m exactjson.Member) bool {
-		said := slices.ContainsFunc(c.Summary.Paths(), func(path []string) bool { return path[0] == m.Name })
+		said := slices.ContainsFunc(c.Summary.Paths(), func(path []string) bool { return len(path) > 0 && path[0] == m.Name })
 		return slices.Contains(w.declared, m.Name) && (said || slices.Contains(c.Omit, m.Name))
 	})
 	return Line{c.Summary.Template, c.Target.Template, exactjson.ObjectOf(rest)}, true
