@@ -115,17 +115,14 @@ func (s *replay) follow(event store.DossierEvent) error {
 func (s *replay) checkConsent(event store.DossierEvent, f facts) error {
 	revision := s.revisions[f.Revision]
 	current := f.Digest != "" && f.Digest == revision.Digest && f.Revision == s.newest
+	if !current && (event.Type == action.EventAccepted || event.Type == action.EventTightened) {
+		return errors.New("it names another digest than its revision has")
+	}
 	switch event.Type {
 	case action.EventAccepted:
-		if !current {
-			return errors.New("it names another digest than its revision has")
-		}
 		s.yeses[event.Actor] = true
 		s.accepts = append(s.accepts, accept{event.Actor, f.Revision})
 	case action.EventTightened:
-		if !current {
-			return errors.New("it names another digest than its revision has")
-		}
 		revision.Verdict, revision.Approvals = f.Verdict, f.Approvals
 		s.revisions[f.Revision], s.approved = revision, s.approved && f.State == action.Approved
 	case action.EventApproved:

@@ -86,9 +86,8 @@ func Int64(data []byte) (int64, bool) {
 	if n.negative {
 		text = "-" + text
 	}
-	value, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		return 0, false
+	if value, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return value, true
 	}
-	return value, true
+	return 0, false
 }

@@ -24,6 +24,9 @@ const (
 	Object  Type = "object"
 )
 
+// IsContainer reports whether the type is Object or Array.
+func (t Type) IsContainer() bool { return t == Object || t == Array }
+
 // Kind tells a value's type from its first character, without validating it. It is "" for what cannot start a value.
 func Kind(data []byte) Type { return typeOf(jsontext.Value(data).Kind()) }
 
@@ -187,7 +190,7 @@ func CaseTwins(data []byte) (path string, found bool) {
 // stopAtTwin reads a value, unless it meets such a key.
 func stopAtTwin(r *Reader) bool {
 	kind, seen := Kind(r.Token()), map[string]bool{}
-	for (kind == Object || kind == Array) && r.More() {
+	for kind.IsContainer() && r.More() {
 		if kind == Object {
 			name := Fold(r.Name())
 			if seen[name] {

@@ -3,6 +3,8 @@ package exactjson
 import (
 	"bytes"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // ObjectOf writes members as an object, in their order and with their values' own bytes.
@@ -12,8 +14,8 @@ func ObjectOf(members []Member) []byte {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(append(out, Quote(m.Name)...), ':')
-		out = append(out, m.Value...)
+		out, _ = jsontext.AppendQuote(out, m.Name) // as Quote does
+		out = append(append(out, ':'), m.Value...)
 	}
 	return append(out, '}')
 }

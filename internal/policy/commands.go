@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cel.dev/cel-go/cel"
@@ -100,15 +101,8 @@ func plain(node syntax.Node) error {
 }
 
 func argvOf(call *syntax.CallExpr) ([]string, error) {
-	for _, word := range call.Args {
-		for i, part := range word.Parts {
-			if !literal(part, i == 0) {
-				return nil, unknowable("has a word that the shell would expand")
-			}
-		}
-		if braces := *word; syntax.SplitBraces(&braces) && hasBraces(&braces) {
-			return nil, unknowable("has a word that the shell would expand")
-		}
+	if slices.ContainsFunc(call.Args, isExpanded) {
+		return nil, unknowable("has a word that the shell would expand")
 	}
 	argv, err := expand.Fields(new(expand.Config), call.Args...)
 	if err != nil || len(argv) == 0 {
@@ -117,13 +111,19 @@ func argvOf(call *syntax.CallExpr) ([]string, error) {
 	return argv, nil
 }
 
-func hasBraces(word *syntax.Word) bool {
-	for _, part := range word.Parts {
-		if _, ok := part.(*syntax.BraceExp); ok {
+func isExpanded(word *syntax.Word) bool {
+	for i, part := range word.Parts {
+		if !literal(part, i == 0) {
 			return true
 		}
 	}
-	return false
+	braces := *word
+	return syntax.SplitBraces(&braces) && slices.ContainsFunc(braces.Parts, is[*syntax.BraceExp])
+}
+
+func is[T syntax.WordPart](part syntax.WordPart) bool {
+	_, ok := part.(T)
+	return ok
 }
 
 var (
@@ -140,12 +140,7 @@ func literal(part syntax.WordPart, first bool) bool {
 	case *syntax.SglQuoted:
 		return !part.Dollar
 	case *syntax.DblQuoted:
-		for _, inner := range part.Parts {
-			if _, ok := inner.(*syntax.Lit); !ok {
-				return false
-			}
-		}
-		return !part.Dollar
+		return !part.Dollar && !slices.ContainsFunc(part.Parts, func(inner syntax.WordPart) bool { return !is[*syntax.Lit](inner) })
 	}
 	return false
 }

@@ -51,11 +51,7 @@ func malformed(format string, args ...any) error {
 
 // compileCondition takes no condition to match everything.
 func compileCondition(when string) (*expr.Program, error) {
-	env, err := environment()
-	if err != nil {
-		return nil, err
-	}
-	return env.Condition(cmp.Or(when, "true"))
+	return environment().Condition(cmp.Or(when, "true"))
 }
 
 // Holds reports whether a grant's condition is true of an action. One that fails is not.

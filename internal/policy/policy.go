@@ -14,7 +14,7 @@ import (
 	"github.com/yesonce/yesonce/internal/tool/expr"
 )
 
-var environment = sync.OnceValues(func() (*expr.Env, error) {
+var environment = sync.OnceValue(func() *expr.Env {
 	return expr.NewEnv(expr.String("tool"), expr.Object("args"), expr.String("agent"), expr.String("team"), expr.String("target"), commandsFunction())
 })
 
@@ -42,9 +42,7 @@ func Compile(written []config.Policy) (*Set, error) {
 		}
 		lines[p.Name] = p.Line()
 		when, err := compileCondition(string(p.When))
-		if err != nil {
-			errs.Add(p.At("when").Errorf("%w", err))
-		}
+		errs.Add(p.At("when").Wrap(err))
 		set.policies = append(set.policies, policy{Policy: p, verdict: action.Verdict(p.Then), when: when})
 	}
 	return set, errs.Err()
@@ -56,18 +54,23 @@ func (s *Set) Judge(q action.Question) action.Ruling {
 	var t matched
 	for _, p := range s.policies {
 		matches, err := p.when.Bool(vars)
-		switch {
-		case err != nil:
+		if err != nil {
 			cause := causeOf(err, p.when.String())
 			if s.OnFailure != nil && !errors.Is(err, errUnknowable) {
 				s.OnFailure(p.Name, cause)
 			}
-			t.addFailure(p, cause)
+			why := fmt.Sprintf("Policy %q could not be worked out (%s), so a person decides.", p.Name, cause)
+			t.failure = cmp.Or(t.failure, &action.Ruling{Name: p.Name, Why: why})
+			matches = p.verdict == action.Review // The worst case: a review that might have matched keeps its demands.
+		}
+		switch {
 		case !matches:
 		case p.verdict == action.Deny:
 			return action.Ruling{Verdict: action.Deny, Name: p.Name, Why: p.Message}
+		case p.verdict == action.Allow:
+			t.allows = append(t.allows, p)
 		default:
-			t.add(p)
+			t.reviews = append(t.reviews, p)
 		}
 	}
 	return t.ruling(q)
@@ -96,25 +99,7 @@ func causeOf(err error, source string) string {
 type matched struct {
 	allows  []policy
 	reviews []policy
-	failure *action.Ruling
-}
-
-func (t *matched) add(p policy) {
-	if p.verdict == action.Allow {
-		t.allows = append(t.allows, p)
-	} else {
-		t.reviews = append(t.reviews, p)
-	}
-}
-
-// addFailure takes the worst case: a review that might have matched keeps its demands.
-func (t *matched) addFailure(p policy, cause string) {
-	if p.verdict == action.Review {
-		t.add(p)
-	}
-	if t.failure == nil {
-		t.failure = &action.Ruling{Name: p.Name, Why: fmt.Sprintf("Policy %q could not be worked out (%s), so a person decides.", p.Name, cause)}
-	}
+	failure *action.Ruling // of the first expression that failed
 }
 
 func (t *matched) ruling(q action.Question) action.Ruling {

@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/yesonce/yesonce/internal/action"
@@ -46,9 +47,8 @@ func Effect(r action.Ruling) string {
 			demands = append(demands, demand(q))
 		}
 	}
-	slices.Sort(demands)
-	for i, text := range slices.Compact(demands) {
-		effect += []string{" by ", " and "}[min(i, 1)] + text
+	if slices.Sort(demands); len(demands) > 0 {
+		effect += " by " + strings.Join(slices.Compact(demands), " and ")
 	}
 	if r.Delay > 0 {
 		effect += ", delay " + r.Delay.String()
@@ -58,8 +58,8 @@ func Effect(r action.Ruling) string {
 
 func demand(q action.Quorum) string {
 	text := fmt.Sprint(q.Approvals)
-	for i, group := range slices.Sorted(slices.Values(q.By)) {
-		text += []string{" of ", "/"}[min(i, 1)] + group
+	if len(q.By) > 0 {
+		text += " of " + strings.Join(slices.Sorted(slices.Values(q.By)), "/")
 	}
 	if q.NotOwner {
 		text += " (not the owner)"

@@ -10,14 +10,11 @@ import (
 	"github.com/yesonce/yesonce/internal/config"
 	"github.com/yesonce/yesonce/internal/executor"
 	"github.com/yesonce/yesonce/internal/secret"
-	"github.com/yesonce/yesonce/internal/tool/expr"
 	"github.com/yesonce/yesonce/internal/tool/placeholder"
+	"github.com/yesonce/yesonce/internal/tool/schema"
 )
 
-// Compile makes the tools of a file, ordered by name. Its error lists every fault, each with its file and line.
-func Compile(file *config.File) ([]*Entry, error) { return CompileWith(file, secret.New(file)) }
-
-// CompileWith is Compile for a process that shares one store of secrets.
+// CompileWith makes the tools of a file, ordered by name. Its error lists every fault, each with its file and line.
 func CompileWith(file *config.File, secrets *secret.Store) ([]*Entry, error) {
 	var entries []*Entry
 	var faults config.Errors
@@ -81,9 +78,9 @@ func (c *compiler) compile(name string) *Entry {
 	r.variables, r.MayOutlive = c.variables, traits.MayOutlive
 	r.RetryFor = t.RetryFor // The file may say zero.
 	r.conditions = conditions{
-		success: c.expression(t.At("success_when"), t.SuccessWhen, (*expr.Env).Condition),
-		retry:   c.expression(t.At("retry_when"), t.RetryWhen, (*expr.Env).Condition),
-		failed:  c.expression(t.At("failed_when"), t.FailedWhen, (*expr.Env).Condition),
+		success: parseAt(c, t.At("success_when"), t.SuccessWhen, resultEnv().Condition),
+		retry:   parseAt(c, t.At("retry_when"), t.RetryWhen, resultEnv().Condition),
+		failed:  parseAt(c, t.At("failed_when"), t.FailedWhen, resultEnv().Condition),
 	}
 	for _, first := range []*read{preview, check} {
 		for read := first; read != nil && read.executor != nil; read = read.also {
@@ -114,9 +111,9 @@ func (c *compiler) preview(p *config.Preview) *read {
 	}
 	if !p.Explain {
 		return &read{
-			executor: c.buildRead(p.Place, p.Executors), expression: c.expression(p.At("compare"), p.Compare, (*expr.Env).Value),
-			show: c.expression(p.At("show"), p.Show, (*expr.Env).Value), also: c.preview(p.Also),
-			effect: c.expressionIn(effectEnv, p.At("effect"), p.Effect, (*expr.Env).Value), diffTo: c.template(p.At("diff_to"), p.DiffTo),
+			executor: c.buildRead(p.Place, p.Executors), expression: parseAt(c, p.At("compare"), p.Compare, resultEnv().Value),
+			show: parseAt(c, p.At("show"), p.Show, resultEnv().Value), also: c.preview(p.Also),
+			effect: parseAt(c, p.At("effect"), p.Effect, effectEnv().Value), diffTo: parseAt(c, p.At("diff_to"), p.DiffTo, placeholder.Parse),
 		}
 	}
 	if p.Executors != (config.Executors{}) || p.Compare != "" || p.Show != "" || p.Also != nil || p.Effect != "" || p.DiffTo != "" {
@@ -138,8 +135,8 @@ func (c *compiler) check() *read {
 	}
 	return &read{
 		executor:   c.buildRead(check.Place, check.Executors),
-		expression: c.expression(check.At("done_when"), check.DoneWhen, (*expr.Env).Condition),
-		unsure:     c.expression(check.At("unsure_when"), check.UnsureWhen, (*expr.Env).Condition),
+		expression: parseAt(c, check.At("done_when"), check.DoneWhen, resultEnv().Condition),
+		unsure:     parseAt(c, check.At("unsure_when"), check.UnsureWhen, resultEnv().Condition),
 	}
 }
 
@@ -194,50 +191,29 @@ func (c *compiler) build(at config.Place, kind config.Kind, site executor.Site) 
 	return built
 }
 
-func (c *compiler) expression(at config.Place, source config.Expression, compile func(*expr.Env, string) (*expr.Program, error)) *expr.Program {
-	return c.expressionIn(resultEnv, at, source, compile)
-}
-
-func (c *compiler) expressionIn(declared func() (*expr.Env, error), at config.Place, source config.Expression, compile func(*expr.Env, string) (*expr.Program, error)) *expr.Program {
+// parseAt parses a setting that may be left out. It is nil then, and after a fault.
+func parseAt[S ~string, T any](c *compiler, at config.Place, source S, parse func(string) (*T, error)) *T {
 	if source == "" {
 		return nil
 	}
-	env, err := declared()
-	if err != nil {
-		c.report(at, err)
-		return nil
-	}
-	program, err := compile(env, string(source))
-	if err != nil {
-		c.report(at, err)
-	}
-	return program
-}
-
-func (c *compiler) template(at config.Place, source string) *placeholder.Template {
-	if source == "" {
-		return nil
-	}
-	template, err := placeholder.Parse(source)
-	if err != nil {
-		c.report(at, err)
-	}
-	return template
+	parsed, err := parse(string(source))
+	c.faults.Add(at.Wrap(err))
+	return parsed
 }
 
 // report finds the line of the setting that err is about.
 func (c *compiler) report(at config.Place, err error) {
-	if fault, ok := errors.AsType[*settingError](err); ok {
-		for _, key := range fault.path {
-			at = at.At(key)
-		}
-		err = fault.err
-	} else if fault, ok := errors.AsType[*executor.SettingError](err); ok {
+	if fault, ok := errors.AsType[*executor.SettingError](err); ok {
 		if at, err = at.At(fault.Field), fault.Err; fault.Key != "" {
 			at = at.At(fault.Key)
 		}
 	}
-	c.faults.Add(at.Errorf("%w", err))
+	if fault, ok := errors.AsType[*schema.Error](err); ok {
+		for _, key := range fault.Path {
+			at = at.At(key)
+		}
+	}
+	c.faults.Add(at.Wrap(err))
 }
 
 // settings spells out how the tool runs.

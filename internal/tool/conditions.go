@@ -12,21 +12,17 @@ import (
 )
 
 // resultEnv declares what an expression about a result sees.
-var resultEnv = sync.OnceValues(func() (*expr.Env, error) {
+var resultEnv = sync.OnceValue(func() *expr.Env {
 	return expr.NewEnv(expr.Object("args"), expr.Object("action"), expr.Object("result"))
 })
 
 // resultVars holds the answer before masking, which could break its JSON.
 func resultVars(call executor.Call, answer executor.Outcome) expr.Vars {
-	headers := map[string]any{}
-	for name, value := range answer.Headers {
-		headers[name] = value
-	}
 	return expr.Vars{
 		"args":   expr.JSON(call.Args),
 		"action": map[string]any{"id": call.ActionID, "key": call.Key, "agent": call.Agent, "created_at": action.TimeOf(call.ActionID).Format(time.RFC3339)},
 		"result": map[string]any{
-			"status": optional(answer.Status), "exit_code": optional(answer.ExitCode), "headers": headers,
+			"status": optional(answer.Status), "exit_code": optional(answer.ExitCode), "headers": answer.Headers,
 			"output": strings.ToValidUTF8(string(answer.Output), "\uFFFD"), "json": expr.JSON(answer.Data()),
 		},
 	}

@@ -42,15 +42,13 @@ type Definition struct {
 	Name        string
 	Description string
 	Input       json.RawMessage
-	// ForeignInput says that Input is the target's own schema: see schema.CompileForeign.
-	ForeignInput bool
 	// Summary and Target are templates.
 	Summary, Target string
 	// TargetedSummary, if set, is the summary of a call whose target is not empty.
 	TargetedSummary string
 
-	// Expires, Timeout and RetryFor have defaults.
-	Expires, Timeout, RetryFor, Idempotent time.Duration
+	// Expires and Timeout have defaults.
+	Expires, Timeout, Idempotent time.Duration
 
 	Executor    executor.Executor
 	Caller      bool
@@ -59,11 +57,9 @@ type Definition struct {
 	Deferred    bool
 	Teams       []string
 	Upstream    *Upstream
-	Preview     PreviewFunc
+	Preview     PreviewFunc // without one, the Executor stands in if it is an executor.Looker
 	Remarks     RemarksFunc
-	// Looker stands in where there is no Preview. It defaults to the Executor, if that is one.
-	Looker executor.Looker
-	Check  CheckFunc
+	Check       CheckFunc
 
 	// Settings is any text that changes when the way the tool runs does. A change voids every yes.
 	Settings string
@@ -84,14 +80,6 @@ func (e *Entry) Tool() *Tool { return e.runner.Tool }
 // Runner returns the half that sends.
 func (e *Entry) Runner() *Runner { return e.runner }
 
-// settingError is a fault in one setting of a definition.
-type settingError struct {
-	path []string
-	err  error
-}
-
-func (e *settingError) Error() string { return strings.Join(e.path, ".") + ": " + e.err.Error() }
-
 // Define makes a tool.
 func Define(d Definition) (*Entry, error) {
 	entry, faults := define(d)
@@ -109,13 +97,11 @@ func define(d Definition) (*Entry, []error) {
 		Name: d.Name, Description: strings.TrimSpace(d.Description), Guarantee: action.AtMostOnce,
 		Caller: d.Caller, HasPreview: d.Preview != nil, NeedsPerson: d.NeedsPerson, Deferred: d.Deferred, Teams: d.Teams, Upstream: d.Upstream,
 		Expires: cmp.Or(d.Expires, DefaultExpires), Timeout: cmp.Or(d.Timeout, DefaultTimeout),
-		Remarks: d.Remarks, preview: d.Preview, looker: d.Looker, secrets: d.Secrets,
+		Remarks: d.Remarks, preview: d.Preview, secrets: d.Secrets,
 	}
-	if t.looker == nil {
-		t.looker, _ = d.Executor.(executor.Looker)
-	}
+	t.looker, _ = d.Executor.(executor.Looker)
 	r := &Runner{
-		Tool: t, RetryFor: cmp.Or(d.RetryFor, DefaultRetryFor), Idempotent: d.Idempotent,
+		Tool: t, RetryFor: DefaultRetryFor, Idempotent: d.Idempotent,
 		HasCheck: d.Check != nil, SafeResend: d.SafeResend, executor: d.Executor, check: d.Check,
 	}
 	// No send starts within the timeout of the window's end, so a shorter window allows no second one.
@@ -136,33 +122,27 @@ func define(d Definition) (*Entry, []error) {
 }
 
 func (t *Tool) parse(d Definition) (faults []error) {
-	compile := schema.Compile
-	if d.ForeignInput {
-		compile = schema.CompileForeign
-	}
 	var err error
-	if t.schema, err = compile(d.Input); err == nil {
+	if t.schema, err = schema.Compile(d.Input); err == nil {
 		t.Input = t.schema.JSON
-	} else if fault, ok := errors.AsType[*schema.Error](err); ok {
-		faults = append(faults, &settingError{append([]string{"input"}, fault.Path...), fault})
 	} else {
-		faults = append(faults, &settingError{[]string{"input"}, err})
+		faults = append(faults, &executor.SettingError{Field: "input", Err: err})
 	}
 	template := func(key, text string) *placeholder.Template {
 		if text = strings.TrimSpace(lineBreak().ReplaceAllString(text, " ")); text == "" {
 			return nil
 		}
-		parsed, err := placeholder.Parse(text)
+		parsed, err := executor.ParseField(key, "", text)
 		if err != nil {
-			faults = append(faults, &settingError{[]string{key}, err})
+			faults = append(faults, err)
 		}
 		return parsed
 	}
 	t.summary, t.target = template("summary", d.Summary), template("target", d.Target)
 	t.targetedSummary = template("summary", d.TargetedSummary)
 	if t.schema != nil && t.targetIsHiddenBy(t.schema) {
-		faults = append(faults, &settingError{[]string{"target"}, fmt.Errorf(
-			"%q reads a writeOnly value, and a target is shown and looked up in the clear; build it from other arguments", d.Target)})
+		faults = append(faults, executor.BadField("target", "",
+			"%q reads a writeOnly value, and a target is shown and looked up in the clear; build it from other arguments", d.Target))
 	}
 	return faults
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/yesonce/yesonce/internal/config"
 	"github.com/yesonce/yesonce/internal/executor"
 	"github.com/yesonce/yesonce/internal/secret"
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 // Destination is where the values of a tool's variables send its write, preview and check. A yes covers it.
@@ -82,8 +82,8 @@ type variableUse struct {
 }
 
 var (
-	endsInAuthority = regexp.MustCompile(`://[^/?\s"]*$`)
-	placeWord       = regexp.MustCompile(`(?i)(^|[_-]|^pg)(host|hostname|hostaddr|port|server|domain|endpoint|url|uri|base|addr|address|` +
+	endsInAuthority = lazy.Regexp(`://[^/?\s"]*$`)
+	placeWord       = lazy.Regexp(`(?i)(^|[_-]|^pg)(host|hostname|hostaddr|port|server|domain|endpoint|url|uri|base|addr|address|` +
 		`db|dbname|database|schema|search_path|env|environment|stage|target|region|zone|cluster|context|namespace|` +
 		`project|tenant|account|org|profile|bucket|repo|branch|dir|root)(_?(name|id))?$`)
 )
@@ -91,7 +91,7 @@ var (
 // variablesOf finds the variables of a section that may decide where a call goes.
 func variablesOf(file *config.File, section any, inWrite bool) (uses []variableUse) {
 	for _, found := range secret.Uses(section) {
-		key, inAuthority := found.Key, endsInAuthority.MatchString(found.Before)
+		key, inAuthority := found.Key, endsInAuthority().MatchString(found.Before)
 		if inAuthority && found.BeforeHost() {
 			continue
 		}
@@ -99,9 +99,9 @@ func variablesOf(file *config.File, section any, inWrite bool) (uses []variableU
 		_, use.secret = file.Secrets[use.name]
 		isAddress := key == "url" || key == "database_url"
 		inAddress := inAuthority || isAddress && found.Before == "" || key == "database_url" && strings.HasSuffix(found.Before, "/")
-		use.namesPlace = inAddress || !use.credential && !use.secret && (placeWord.MatchString(use.name) || !isAddress && placeWord.MatchString(key))
+		use.namesPlace = inAddress || !use.credential && !use.secret && (placeWord().MatchString(use.name) || !isAddress && placeWord().MatchString(key))
 		// Reading a secret has a cost, and a token does not decide where a call goes.
-		if !use.secret || !use.credential || inAddress || placeWord.MatchString(use.name) {
+		if !use.secret || !use.credential || inAddress || placeWord().MatchString(use.name) {
 			uses = append(uses, use)
 		}
 	}

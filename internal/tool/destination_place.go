@@ -30,7 +30,7 @@ func (use variableUse) placeIn(value string) place {
 	}
 	var settings []string
 	for _, setting := range connectionSetting().FindAllStringSubmatch(value, -1) {
-		if placeWord.MatchString(setting[1]) {
+		if placeWord().MatchString(setting[1]) {
 			settings = append(settings, setting[1]+"="+setting[2])
 		}
 	}
@@ -64,7 +64,7 @@ func (use variableUse) placeInURL(scheme, user, hosts, path, query string) place
 	parameters, _ := url.ParseQuery(query)
 	unshown = append(unshown, parameters["options"]...)
 	for name := range parameters {
-		if !placeWord.MatchString(name) {
+		if !placeWord().MatchString(name) {
 			delete(parameters, name)
 		}
 	}

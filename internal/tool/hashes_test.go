@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/yesonce/yesonce/internal/config"
+	"github.com/yesonce/yesonce/internal/secret"
 )
 
 const everyExecutor = `
@@ -78,7 +79,7 @@ func TestHashesOfAnUnchangedFileNeverChange(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	entries, err := Compile(file)
+	entries, err := CompileWith(file, secret.New(file))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/yesonce/yesonce/internal/config"
 	"github.com/yesonce/yesonce/internal/executor"
+	"github.com/yesonce/yesonce/internal/secret"
 )
 
 // fileOf wraps the settings of one tool, named t, which start on line 3. Text after "\n\n" stays at the top level.
@@ -24,7 +25,7 @@ func compileIn(dir, settings string) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := Compile(file)
+	entries, err := CompileWith(file, secret.New(file))
 	if err != nil {
 		return nil, err
 	}

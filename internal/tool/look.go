@@ -46,7 +46,7 @@ func (t *Tool) Preview(ctx context.Context, call executor.Call) (*action.Preview
 	}
 	preview.Source, preview.Automatic = action.FromGate, !t.HasPreview
 	if len(preview.Cuts) > 0 {
-		preview.Text, preview.Cuts = string(t.masker(call).bytes([]byte(preview.Text), preview.Cuts...)), nil
+		preview.Text, preview.Cuts = string(t.masker(call).Bytes([]byte(preview.Text), preview.Cuts...)), nil
 	}
 	preview.Text, preview.Effect = t.MaskPreview(call, preview.Text), EffectLine(t.MaskPreview(call, preview.Effect))
 	memory.ReleaseTo(ctx, reserved+len(preview.Text)) // the rest of a long answer is not kept
@@ -57,6 +57,14 @@ func (t *Tool) Preview(ctx context.Context, call executor.Call) (*action.Preview
 func (t *Tool) Tolerates(accepted, today *action.Preview) bool {
 	tolerator, ok := t.looker.(executor.Tolerator)
 	return ok && accepted.IsAutomatic() && today.IsAutomatic() && !today.Failed() && tolerator.Tolerates(accepted.Basis, today.Basis)
+}
+
+// ChangedTables names the tables that a call changes, whatever preview the tool has. It is empty for all but a SQL write.
+func (t *Tool) ChangedTables(call executor.Call) []string {
+	if changer, ok := t.looker.(executor.TableChanger); ok {
+		return changer.ChangedTables(call)
+	}
+	return nil
 }
 
 // EffectLine makes masked text one visible line of bounded length.

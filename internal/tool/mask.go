@@ -17,9 +17,7 @@ import (
 // Literal credentials are hidden only from people: the agent gets its own back.
 
 // masker hides the secrets read so far, and one call's writeOnly values. Make it after the call that it is for.
-type masker struct{ values *redact.Masker }
-
-func (t *Tool) masker(call executor.Call) masker {
+func (t *Tool) masker(call executor.Call) *redact.Masker {
 	var secrets []string
 	passwords := t.hidden(call).Values(call.Args)
 	if t.secrets != nil {
@@ -28,12 +26,8 @@ func (t *Tool) masker(call executor.Call) masker {
 			secrets = append(secrets, values...)
 		}
 	}
-	return masker{redact.New(secrets...).With(passwords...)}
+	return redact.New(secrets...).With(passwords...)
 }
-
-func (m masker) bytes(output []byte, cuts ...int) []byte { return m.values.Bytes(output, cuts...) }
-
-func (m masker) text(text string) string { return m.values.String(text) }
 
 // hidden finds what is writeOnly now, or was when the action was last described.
 func (t *Tool) hidden(call executor.Call) schema.Hidden {
@@ -44,11 +38,14 @@ func (t *Tool) hidden(call executor.Call) schema.Hidden {
 
 // shownArgs masks credentials on top of masked, which is nil if args have no writeOnly value. It is nil if nothing is hidden.
 func shownArgs(masked, args []byte) []byte {
-	if masked != nil {
-		args = masked
-	}
-	if shown, _ := redact.CredentialsInJSON(args); shown != nil {
-		return shown
+	shown, _ := redact.CredentialsInJSON(maskedOr(masked, args))
+	return maskedOr(shown, masked)
+}
+
+// maskedOr returns unchanged if masking found nothing to hide in it.
+func maskedOr(masked, unchanged []byte) []byte {
+	if masked == nil {
+		return unchanged
 	}
 	return masked
 }
@@ -73,6 +70,9 @@ func (t *Tool) ValuesToMask(call executor.Call) []string {
 // HidesValues reports whether any argument is writeOnly.
 func (t *Tool) HidesValues() bool { return t.schema.Hides(nil) }
 
+// WithoutWriteOnly returns arguments, which may be only some of a call's, with their writeOnly values masked.
+func (t *Tool) WithoutWriteOnly(args []byte) []byte { return maskedOr(t.schema.Masked(args), args) }
+
 // Scrub masks secrets, and the writeOnly values of these arguments, in text that a caller sent.
 func (t *Tool) Scrub(args, text []byte) []byte { return t.ScrubOutput(executor.Call{Args: args}, text) }
 
@@ -81,7 +81,7 @@ func (t *Tool) ScrubOutput(call executor.Call, output []byte) []byte {
 	if len(output) == 0 {
 		return output
 	}
-	return t.masker(call).bytes(output)
+	return t.masker(call).Bytes(output)
 }
 
 // MaskOutput returns a stored output as people see it.
@@ -105,10 +105,7 @@ func (t *Tool) MaskMetadata(call executor.Call, metadata []byte) string {
 	if len(metadata) <= len("{}") {
 		return ""
 	}
-	masked := shownArgs(nil, metadata)
-	if masked == nil {
-		masked = metadata
-	}
+	masked := maskedOr(shownArgs(nil, metadata), metadata)
 	switch masked = redact.New().With(t.ValuesToMask(call)...).Bytes(masked); {
 	case bytes.Equal(masked, metadata):
 		return ""
@@ -127,7 +124,7 @@ func (t *Tool) MaskPreview(call executor.Call, text string) string {
 // textMasker masks as MaskPreview does, and cuts nothing.
 func (t *Tool) textMasker(call executor.Call) func(string) string {
 	random := slices.DeleteFunc(credentialsOf(call), func(value string) bool { return !redact.Distinctive(value) })
-	values := t.masker(call).values.With(random...)
+	values := t.masker(call).With(random...)
 	return func(text string) string { return redact.Credentials(values.String(text)) }
 }
 
@@ -172,10 +169,7 @@ func (t *Tool) Edit(call executor.Call, shown, edited []byte) (executor.Call, er
 
 // reveals reports whether an edit has put a credential that its author could not see where it would be shown.
 func (t *Tool) reveals(call executor.Call, edited []byte, credentials []string) bool {
-	shown := shownArgs(t.hidden(call).Masked(call.Args), call.Args)
-	if shown == nil {
-		shown = call.Args
-	}
+	shown := maskedOr(shownArgs(t.hidden(call).Masked(call.Args), call.Args), call.Args)
 	unmasked := func(args []byte) string {
 		canonical, _ := exactjson.Canonical(args)
 		return strings.ReplaceAll(string(canonical), schema.Mask, "")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -12,13 +11,13 @@ import (
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/exactjson"
 	"github.com/yesonce/yesonce/internal/executor"
+	"github.com/yesonce/yesonce/internal/text/lazy"
 	"github.com/yesonce/yesonce/internal/tool/effect"
 	"github.com/yesonce/yesonce/internal/tool/expr"
-	"github.com/yesonce/yesonce/internal/tool/placeholder"
 )
 
 // effectEnv declares what a preview's effect sees.
-var effectEnv = sync.OnceValues(func() (*expr.Env, error) {
+var effectEnv = sync.OnceValue(func() *expr.Env {
 	return expr.NewEnv(append(effect.Declarations(), expr.Object("args"), expr.Object("action"), expr.Object("result"))...)
 })
 
@@ -101,7 +100,7 @@ func (r *read) present(call executor.Call, answer executor.Outcome) (*action.Pre
 }
 
 func (r *read) newText(call executor.Call) (string, error) {
-	return r.diffTo.Text(&placeholder.Scope{Args: call.Args, ActionID: call.ActionID, Key: call.Key})
+	return r.diffTo.Text(executor.PlanScope(call))
 }
 
 // unreadError is a preview that got no usable answer, with how long its target asked to be left alone.
@@ -112,13 +111,13 @@ type unreadError struct {
 
 func (e *unreadError) Error() string { return e.text }
 
-var readsStatus = regexp.MustCompile(`\bresult\.(status|exit_code)\b`)
+var readsStatus = lazy.Regexp(`\bresult\.(status|exit_code)\b`)
 
 // expects reports whether compare was written for a definite "no", such as the 404 for a thing not yet made.
 // An outage is a failed preview, whatever compare reads.
 func (r *read) expects(answer executor.Outcome) bool {
 	definite := answer.Verdict == action.SendNotApplied && answer.Status != nil || answer.Verdict == action.SendFailed && answer.ExitCode != nil
-	return definite && r.expression != nil && readsStatus.MatchString(r.expression.String())
+	return definite && r.expression != nil && readsStatus().MatchString(r.expression.String())
 }
 
 // compared covers the whole answer, unmasked: a change must void the yes even where nobody can see it.
@@ -138,17 +137,16 @@ func (r *read) compared(answer executor.Outcome, vars expr.Vars) (string, error)
 	return "output " + action.Hash(answer.Output), nil
 }
 
-var (
-	diffStart         = regexp.MustCompile(`(?m)^(diff --git |--- .*\r?\n\+\+\+ |@@ -\d+(,\d+)? \+\d+(,\d+)? @@)`)
-	maxDiffStartBytes = 4 << 10
-)
+const maxDiffStartBytes = 4 << 10
+
+var diffStart = lazy.Regexp(`(?m)^(diff --git |--- .*\r?\n\+\+\+ |@@ -\d+(,\d+)? \+\d+(,\d+)? @@)`)
 
 func previewKind(answer executor.Outcome) action.PreviewKind {
 	output := answer.Output
-	switch kind := exactjson.Kind(output); {
-	case (kind == exactjson.Object || kind == exactjson.Array) && exactjson.Check(output) == nil:
+	switch {
+	case exactjson.Kind(output).IsContainer() && exactjson.Check(output) == nil:
 		return action.PreviewJSON
-	case diffStart.Match(output[:min(len(output), maxDiffStartBytes)]):
+	case diffStart().Match(output[:min(len(output), maxDiffStartBytes)]):
 		return action.PreviewDiff
 	default:
 		return action.PreviewText

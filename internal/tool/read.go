@@ -27,7 +27,7 @@ type read struct {
 
 // shown masks here, while it is known where the output was cut.
 func (r *read) shown(call executor.Call, answer executor.Outcome) string {
-	return string(r.tool.masker(call).bytes(answer.Output, answer.Cuts...))
+	return string(r.tool.masker(call).Bytes(answer.Output, answer.Cuts...))
 }
 
 func (r *read) check(ctx context.Context, call executor.Call) action.Check {

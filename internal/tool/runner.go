@@ -42,9 +42,9 @@ func (r *Runner) Interpret(call executor.Call, outcome executor.Outcome) executo
 	}
 
 	mask := r.masker(call)
-	masked := mask.bytes(outcome.Output, outcome.Cuts...)
+	masked := mask.Bytes(outcome.Output, outcome.Cuts...)
 	outcome.Bytes = max(outcome.Bytes, int64(len(outcome.Output))) + int64(len(masked)-len(outcome.Output))
-	outcome.Output, outcome.Detail = masked[:min(len(masked), action.MaxOutputBytes)], mask.text(outcome.Detail)
+	outcome.Output, outcome.Detail = masked[:min(len(masked), action.MaxOutputBytes)], mask.String(outcome.Detail)
 	// Headers are not masked, and offsets no longer fit the output.
 	outcome.Headers, outcome.Cuts, outcome.Stderr = nil, nil, 0
 	return outcome
@@ -58,7 +58,7 @@ func (r *Runner) Check(ctx context.Context, call executor.Call) action.Check {
 	ctx, cancel := context.WithTimeout(ctx, r.readTimeout())
 	defer cancel()
 	check := r.check(ctx, call)
-	saw := r.masker(call).bytes([]byte(check.Saw))
+	saw := r.masker(call).Bytes([]byte(check.Saw))
 	check.Saw, _ = action.Excerpt(saw, int64(len(saw)))
 	check.Saw = strings.TrimSpace(check.Saw)
 	return check

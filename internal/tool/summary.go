@@ -44,7 +44,7 @@ func (t *Tool) summarize(scope *placeholder.Scope) (line string, cut bool, err e
 		}
 	}
 	if t.profile != nil {
-		if line, cut, err = t.profileSummary(args); err != nil || line != "" {
+		if line, cut, err = t.profileSummary(scope.With(args)); err != nil || line != "" {
 			return line, cut, err
 		}
 	}

@@ -151,7 +151,7 @@ func (t *Tool) refusal(call executor.Call, err error) *action.Error {
 	if coded, ok := errors.AsType[*action.Error](err); ok {
 		refusal = *coded
 	}
-	refusal.Detail = visible.Line(t.masker(call).text(refusal.Detail))
+	refusal.Detail = visible.Line(t.masker(call).String(refusal.Detail))
 	if refusal.Next == "" && refusal.Code == action.CodeInvalidArgs {
 		refusal.Next = "Nothing was submitted. Correct the arguments and send them again; the key is still free."
 	}

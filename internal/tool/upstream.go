@@ -5,23 +5,23 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/yesonce/yesonce/internal/config"
 	"github.com/yesonce/yesonce/internal/executor"
 	"github.com/yesonce/yesonce/internal/executor/mcp"
 	"github.com/yesonce/yesonce/internal/secret"
+	"github.com/yesonce/yesonce/internal/text/lazy"
 	"github.com/yesonce/yesonce/internal/tool/schema"
 )
 
 // maxListedName is the longest name that the makers of models take.
 const maxListedName = 64
 
-var unsafeInName = regexp.MustCompile(`^-|[^A-Za-z0-9_-]`)
+var unsafeInName = lazy.Regexp(`^-|[^A-Za-z0-9_-]`)
 
 // UpstreamName is server_tool, in the characters and the length that every model takes.
 func UpstreamName(server, tool string) string {
-	name := unsafeInName.ReplaceAllString(server+"_"+tool, "_")
+	name := unsafeInName().ReplaceAllString(server+"_"+tool, "_")
 	if len(name) > maxListedName {
 		return DistinctName(server, tool)
 	}
@@ -30,7 +30,7 @@ func UpstreamName(server, tool string) string {
 
 // DistinctName is for an upstream's tool whose plain name is too long or is taken.
 func DistinctName(server, tool string) string {
-	name := unsafeInName.ReplaceAllString(server+"_"+tool, "_")
+	name := unsafeInName().ReplaceAllString(server+"_"+tool, "_")
 	suffix := fmt.Sprintf("_%.4x", sha256.Sum256([]byte(server+"\x00"+tool)))
 	return name[:min(len(name), maxListedName-len(suffix))] + suffix
 }

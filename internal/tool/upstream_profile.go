@@ -43,12 +43,12 @@ func (t *Tool) profileTarget(args []byte) *placeholder.Template {
 
 // profileSummary puts the arguments that the profile's words leave out after them, as in "Merge acme/shop#7 (merge_method: squash)".
 // It is empty if the profile has no words for this call.
-func (t *Tool) profileSummary(args []byte) (summary string, cut bool, err error) {
-	line, ok := t.profile.Line(args)
+func (t *Tool) profileSummary(scope *placeholder.Scope) (summary string, cut bool, err error) {
+	line, ok := t.profile.Line(scope.Args)
 	if !ok {
 		return "", false, nil
 	}
-	summary, cut, err = fillSummary(line.Summary, &placeholder.Scope{Args: args})
+	summary, cut, err = fillSummary(line.Summary, scope)
 	rest, restCut := defaultSummary("", line.Rest)
 	if rest != "()" {
 		summary += " " + rest

@@ -118,11 +118,6 @@ func (r *existingRows) assignments(ctx context.Context, unforeseen func(phrase) 
 }
 
 func (r *existingRows) read(ctx context.Context) (*ownRows, error) {
-	total, err := r.look.count(ctx, r.query)
-	found := &ownRows{verb: r.verb, count: count{Rows: total, AtLeast: r.mayHide}}
-	if err != nil || total == 0 {
-		return found, err
-	}
 	var values, order []string
 	for _, i := range r.before {
 		values = append(values, oldValue(i))
@@ -135,7 +130,8 @@ func (r *existingRows) read(ctx context.Context) (*ownRows, error) {
 	for _, i := range r.key {
 		order = append(order, oldValue(i))
 	}
-	rows, err := r.sample(ctx, r.query, order, "identity", values)
+	total, rows, err := r.sample(ctx, r.query, order, "identity", values)
+	found := &ownRows{verb: r.verb, count: count{Rows: total, AtLeast: r.mayHide}}
 	for _, row := range rows {
 		shown := shownRow{identity: row.identity}
 		for _, i := range r.before {

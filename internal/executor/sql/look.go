@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/executor"
@@ -214,22 +212,6 @@ func (l *look) rows(ctx context.Context, query string) ([][][]byte, error) {
 	}
 	result := l.conn.ExecParams(ctx, query, l.params, l.paramTypes, nil, nil).Read()
 	return result.Rows, result.Err
-}
-
-func (l *look) count(ctx context.Context, query string) (int64, error) {
-	rows, err := l.rows(ctx, "SELECT count(*) FROM ("+query+") AS yesonce_row")
-	if err != nil {
-		return 0, err
-	}
-	return strconv.ParseInt(string(rows[0][0]), 10, 64)
-}
-
-func (l *look) fields(ctx context.Context, query string) ([]pgconn.FieldDescription, error) {
-	described, err := l.conn.Prepare(ctx, "", query, l.paramTypes)
-	if err != nil {
-		return nil, err
-	}
-	return described.Fields, nil
 }
 
 // scan is the statement's table for a FROM clause. It has its schema, since a WITH query of the same name would hide it.

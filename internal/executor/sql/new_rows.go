@@ -97,10 +97,10 @@ func (r *newRows) findGiven(ctx context.Context) error {
 		var width int
 		if r.values != nil {
 			width = len(r.values[0])
-		} else if fields, err := r.fields(ctx, r.with+" SELECT * FROM ("+r.source+") AS yesonce_source"); err != nil {
+		} else if source, err := r.conn.Prepare(ctx, "", r.with+" SELECT * FROM ("+r.source+") AS yesonce_source", r.paramTypes); err != nil {
 			return err
 		} else {
-			width = len(fields)
+			width = len(source.Fields)
 		}
 		for i := range width {
 			r.given = append(r.given, i)
@@ -255,11 +255,6 @@ func (r *newRows) identity() string {
 }
 
 func (r *newRows) read(ctx context.Context) (*ownRows, error) {
-	total, err := r.look.count(ctx, r.query)
-	found := &ownRows{verb: inserts, count: count{Rows: total}}
-	if err != nil || total == 0 {
-		return found, err
-	}
 	var columns []int
 	values := []string{"place"}
 	for i := range r.named.Columns {
@@ -267,7 +262,8 @@ func (r *newRows) read(ctx context.Context) (*ownRows, error) {
 			columns, values = append(columns, i), append(values, newValue(i))
 		}
 	}
-	rows, err := r.sample(ctx, r.query, []string{"place"}, r.identity(), values)
+	total, rows, err := r.sample(ctx, r.query, []string{"place"}, r.identity(), values)
+	found := &ownRows{verb: inserts, count: count{Rows: total}}
 	for _, row := range rows {
 		shown := shownRow{identity: row.identity}
 		place, _ := strconv.Atoi(row.cell(column{}, "place").text)

@@ -131,40 +131,32 @@ func (s *session) run(ctx context.Context, q *query, output *executor.Capture) (
 		return pgconn.CommandTag{}, err
 	}
 	_, _ = output.Write([]byte("["))
-	var (
-		names [][]byte
-		row   []byte
-	)
+	var row []exactjson.Member
 	for separator := ""; rows.NextRow(); separator = "," {
 		fields := rows.FieldDescriptions()
-		if names == nil {
-			names = columnNames(fields)
+		if row == nil {
+			row = namedAfter(fields)
 		}
-		row = append(append(row[:0], separator...), '{')
 		for i, value := range rows.Values() {
-			if i > 0 {
-				row = append(row, ',')
-			}
-			row = append(append(append(row, names[i]...), ':'), columnJSON(value, fields[i].DataTypeOID)...)
+			row[i].Value = columnJSON(value, fields[i].DataTypeOID)
 		}
-		row = append(row, '}')
-		_, _ = output.Write(row)
+		_, _ = fmt.Fprintf(output, "%s%s", separator, exactjson.ObjectOf(row))
 	}
 	_, _ = output.Write([]byte("]"))
 	return rows.Close()
 }
 
-// columnNames returns quoted names, numbering repeats since JSON keys must be unique.
-func columnNames(fields []pgconn.FieldDescription) [][]byte {
-	names, taken := make([][]byte, len(fields)), map[string]bool{}
+// namedAfter returns a member for each column, numbering repeats since JSON keys must be unique.
+func namedAfter(fields []pgconn.FieldDescription) []exactjson.Member {
+	members, taken := make([]exactjson.Member, len(fields)), map[string]bool{}
 	for i, field := range fields {
 		name := field.Name
 		for n := 2; taken[name]; n++ {
 			name = fmt.Sprintf("%s_%d", field.Name, n)
 		}
-		names[i], taken[name] = exactjson.Quote(name), true
+		members[i].Name, taken[name] = name, true
 	}
-	return names
+	return members
 }
 
 func columnJSON(text []byte, oid uint32) []byte {

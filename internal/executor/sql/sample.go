@@ -41,8 +41,16 @@ type sampledRow struct {
 	values   map[string][]byte
 }
 
-// sample reads the start of some values from the first rows of a query.
-func (l *look) sample(ctx context.Context, query string, order []string, identity string, values []string) ([]sampledRow, error) {
+// sample counts the rows of a query, and reads the start of some values from the first of them.
+func (l *look) sample(ctx context.Context, query string, order []string, identity string, values []string) (int64, []sampledRow, error) {
+	counted, err := l.rows(ctx, "SELECT count(*) FROM ("+query+") AS yesonce_row")
+	if err != nil {
+		return 0, nil, err
+	}
+	total, err := strconv.ParseInt(string(counted[0][0]), 10, 64)
+	if err != nil || total == 0 {
+		return 0, nil, err
+	}
 	list := []string{"encode(sha256(convert_to(" + identity + "::text, 'UTF8')), 'hex')"}
 	for _, value := range values {
 		list = append(list, fmt.Sprintf("length(%[1]s::text) || ' ' || left(%[1]s::text, %d)", value, maxReadCharacters))
@@ -60,7 +68,7 @@ func (l *look) sample(ctx context.Context, query string, order []string, identit
 			sampled[n].values[name] = row[i+1]
 		}
 	}
-	return sampled, err
+	return total, sampled, err
 }
 
 func (r sampledRow) cell(c column, name string) cell {

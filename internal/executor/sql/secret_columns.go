@@ -3,19 +3,16 @@ package sql
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/yesonce/yesonce/internal/executor"
+	"github.com/yesonce/yesonce/internal/text/lazy"
 	"github.com/yesonce/yesonce/internal/text/redact"
 	"github.com/yesonce/yesonce/internal/tool/schema"
 )
 
 // storedForm matches the endings that name how a credential is kept, as in password_hash.
-var storedForm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)_?(hash|hashed|digest|salt|encrypted|enc|ciphertext)$`)
-})
+var storedForm = lazy.Regexp(`(?i)_?(hash|hashed|digest|salt|encrypted|enc|ciphertext)$`)
 
 // hiddenInput is what of a call nobody may read: writeOnly values, and those of variables.
 type hiddenInput struct {

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/yesonce/yesonce/internal/executor"
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 // session is the connection of one send. None is reused, so no statement inherits another's settings or locks.
@@ -130,18 +130,18 @@ func describe(ctx context.Context, err error, attempt *executor.Attempt) string 
 }
 
 var (
-	urlHostAndName = regexp.MustCompile(`^postgres(?:ql)?://(?:.*@)?([^?]*)`)
-	loneVariable   = regexp.MustCompile(`^\$\{\w+\}$`)
+	urlHostAndName = lazy.Regexp(`^postgres(?:ql)?://(?:.*@)?([^?]*)`)
+	loneVariable   = lazy.Regexp(`^\$\{\w+\}$`)
 )
 
 const unnamedDatabase = "as configured"
 
 // databaseName shows which database is meant, without the credentials that its URL may spell out.
 func databaseName(url string) string {
-	if match := urlHostAndName.FindStringSubmatch(url); match != nil {
+	if match := urlHostAndName().FindStringSubmatch(url); match != nil {
 		return match[1]
 	}
-	if loneVariable.MatchString(url) {
+	if loneVariable().MatchString(url) {
 		return url
 	}
 	return unnamedDatabase

@@ -3,11 +3,12 @@ package sql
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 // statement is one SQL statement, read just far enough to tell what kind it is.
@@ -20,7 +21,7 @@ type statement struct {
 }
 
 var (
-	dollarQuote     = regexp.MustCompile(`^\$(?:[A-Za-z_[:^ascii:]][\w[:^ascii:]]*)?\$`)
+	dollarQuote     = lazy.Regexp(`^\$(?:[A-Za-z_[:^ascii:]][\w[:^ascii:]]*)?\$`)
 	errUnterminated = errors.New("has a quote or a comment that is never closed")
 )
 
@@ -63,8 +64,8 @@ func nextToken(text string, escapes bool) (token string, size int) {
 	case isLetter(first):
 		size = runSize(text, func(c byte) bool { return isLetter(c) || isDigit(c) || c == '$' })
 		return strings.ToLower(text[:size]), size
-	case first == '$' && dollarQuote.MatchString(text):
-		tag := dollarQuote.FindString(text)
+	case first == '$' && dollarQuote().MatchString(text):
+		tag := dollarQuote().FindString(text)
 		if end := strings.Index(text[len(tag):], tag); end >= 0 {
 			return "'", end + 2*len(tag)
 		}
@@ -141,12 +142,7 @@ func (s *statement) checkSingle() error {
 
 func (s *statement) startsWith(words ...string) bool { return slices.Contains(words, s.tokens[0]) }
 
-func (s *statement) token(i int) string {
-	if i < 0 || i >= len(s.tokens) {
-		return ""
-	}
-	return s.tokens[i]
-}
+func (s *statement) token(i int) string { return s.whole().token(i) }
 
 // writeAt reports whether a write starts at a token. FOR UPDATE, ON CONFLICT DO UPDATE and MERGE's branches are none.
 func (s *statement) writeAt(i int) bool {
@@ -201,7 +197,7 @@ func (s *statement) params() (highest int) {
 }
 
 // offLimits matches the names that reach the marker, the session's settings, or SQL outside this statement.
-var offLimits = regexp.MustCompile(`^"?(?:` + markerTable + `|set_config|pg_settings|dblink\w*|query_to_xml\w*|ts_stat|ts_rewrite)$`)
+var offLimits = lazy.Regexp(`^"?(?:` + markerTable + `|set_config|pg_settings|dblink\w*|query_to_xml\w*|ts_stat|ts_rewrite)$`)
 
 // checkAgentWritten holds a statement that came from an argument to what a person can judge by reading it.
 func (s *statement) checkAgentWritten(readOnly bool) error {
@@ -210,7 +206,7 @@ func (s *statement) checkAgentWritten(readOnly bool) error {
 		return errors.New("must be a single INSERT, UPDATE or DELETE, with no other write inside it")
 	}
 	for i, token := range s.tokens {
-		if len(token) > 1 && offLimits.MatchString(token) {
+		if len(token) > 1 && offLimits().MatchString(token) {
 			return fmt.Errorf("names %s, which a submitted statement may not use", strings.TrimPrefix(token, `"`))
 		}
 		if token[0] == '"' && s.token(i-1) == "&" && s.token(i-2) == "u" {

@@ -9,21 +9,15 @@ import (
 
 // Credentials masks the literal values in text that are plainly credentials, by the name before them or by their format.
 // Each is masked only where it stands, so nothing else can be hidden by being equal to one. Time is linear.
-func Credentials(text string) string {
-	var f finder
-	f.scan(text)
-	return replace(text, f.credentials())
-}
+func Credentials(text string) string { return cover(text, spansOf(credentialsIn(text))) }
 
 // CredentialValues returns what Credentials would mask.
-func CredentialValues(text string) []string {
+func CredentialValues(text string) []string { return valuesOf(credentialsIn(text)) }
+
+func credentialsIn(text string) []finding {
 	var f finder
 	f.scan(text)
-	var values []string
-	for _, found := range f.credentials() {
-		values = append(values, found.value())
-	}
-	return values
+	return f.credentials()
 }
 
 // Variable returns a variable's value as it may be shown. Nobody wrote it for a reviewer, so more is masked than in text:
@@ -49,9 +43,7 @@ func Distinctive(value string) bool { return looksRandom(value) || tokenAt(value
 // InIdentifier reports whether a key or another identifier holds a credential.
 // There a colon only parts words, as in reset-password:user42.
 func InIdentifier(text string) bool {
-	var f finder
-	f.scan(text)
-	return slices.ContainsFunc(f.credentials(), func(found finding) bool {
+	return slices.ContainsFunc(credentialsIn(text), func(found finding) bool {
 		return !strings.HasSuffix(text[:found.start], ":") || found.name == "" || tokenAt(found.value()) > 0
 	})
 }
@@ -64,6 +56,20 @@ type finding struct {
 }
 
 func (f finding) value() string { return f.text[f.start:f.end] }
+
+func valuesOf(findings []finding) (values []string) {
+	for _, found := range findings {
+		values = append(values, found.value())
+	}
+	return values
+}
+
+func spansOf(findings []finding) (spans []span) {
+	for _, found := range findings {
+		spans = append(spans, found.span)
+	}
+	return spans
+}
 
 // source is a text, and its place if it is a value in a JSON document.
 type source struct {
@@ -91,28 +97,7 @@ func (f *finder) add(start, end int, name string) int {
 
 // credentials leaves out what the text goes on to use as something else, as in TOKEN=reboot; $TOKEN.
 func (f *finder) credentials() []finding {
-	kept := f.found[:0]
-	for _, found := range f.found {
-		if !f.exposed[found.name] || Distinctive(found.value()) {
-			kept = append(kept, found)
-		}
-	}
-	return kept
-}
-
-func replace(text string, found []finding) string {
-	if len(found) == 0 {
-		return text
-	}
-	var out strings.Builder
-	done := 0
-	for _, hidden := range found {
-		out.WriteString(text[done:hidden.start])
-		out.WriteString(Mask)
-		done = hidden.end
-	}
-	out.WriteString(text[done:])
-	return out.String()
+	return slices.DeleteFunc(f.found, func(found finding) bool { return f.exposed[found.name] && !Distinctive(found.value()) })
 }
 
 func (f *finder) scan(text string) {

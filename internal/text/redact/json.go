@@ -21,17 +21,14 @@ func CredentialsInJSON(document []byte) (masked []byte, values []string) {
 	if len(found) == 0 {
 		return nil, nil
 	}
-	done := 0
+	done, values := 0, valuesOf(found)
 	for len(found) > 0 {
 		first := found[0]
 		count := slices.IndexFunc(found, func(f finding) bool { return f.token != first.token })
 		if count < 0 {
 			count = len(found)
 		}
-		for _, f := range found[:count] {
-			values = append(values, f.value())
-		}
-		masked = append(append(masked, document[done:first.token.start]...), exactjson.Quote(replace(first.text, found[:count]))...)
+		masked = append(append(masked, document[done:first.token.start]...), exactjson.Quote(cover(first.text, spansOf(found[:count])))...)
 		done, found = first.token.end, found[count:]
 	}
 	return append(masked, document[done:]...), values

@@ -142,7 +142,7 @@ func (m *Masker) Strict(message string) string {
 			forms = append(forms, []byte(value))
 		}
 	}
-	return string(cover([]byte(message), search([]byte(message), newMatcher(forms, m.words), escapeDepth)))
+	return cover(message, search([]byte(message), newMatcher(forms, m.words), escapeDepth))
 }
 
 type span struct{ start, end int }
@@ -191,7 +191,7 @@ func merge(spans []span) []span {
 	return merged
 }
 
-func cover(text []byte, spans []span) []byte {
+func cover[T string | []byte](text T, spans []span) T {
 	if len(spans) == 0 {
 		return text
 	}
@@ -200,5 +200,5 @@ func cover(text []byte, spans []span) []byte {
 		out = append(append(out, text[done:hidden.start]...), Mask...)
 		done = hidden.end
 	}
-	return append(out, text[done:]...)
+	return T(append(out, text[done:]...))
 }

@@ -48,10 +48,7 @@ func TestADiffHidesASecretOfSeveralLinesAndSaysThatItChanges(t *testing.T) {
 }
 
 func TestTheWordsOfASentence(t *testing.T) {
-	env, err := expr.NewEnv(Declarations()...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	env := expr.NewEnv(Declarations()...)
 	for source, want := range map[string]string{
 		`plural(1, "row") + ", " + plural(0, "row")`:                           "1 row, 0 rows",
 		`plural(1, "entry", "entries") + ", " + plural(2, "entry", "entries")`: "1 entry, 2 entries",

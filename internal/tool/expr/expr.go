@@ -39,15 +39,16 @@ func Object(name string) Option { return cel.Variable(name, cel.MapType(cel.Stri
 func String(name string) Option { return cel.Variable(name, cel.StringType) }
 
 // NewEnv returns standard CEL, with its string extensions and optional values, plus the given declarations.
-func NewEnv(options ...Option) (*Env, error) {
+// Those are the program's own, so a fault in them is a panic.
+func NewEnv(options ...Option) *Env {
 	env, err := cel.NewEnv(slices.Concat([]Option{
 		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true),
 		cel.Macros(cel.GlobalMacro(operators.Has, 1, expandHas)),
 	}, exactDouble(), options)...)
 	if err != nil {
-		return nil, fmt.Errorf("declare expression variables: %w", err)
+		panic(fmt.Sprintf("declare expression variables: %v", err))
 	}
-	return &Env{cel: env}, nil
+	return &Env{cel: env}
 }
 
 // expandHas turns has(a.b) into "b" in a. The standard macro fetches the value, which would count as reading it.

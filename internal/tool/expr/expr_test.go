@@ -18,20 +18,15 @@ var vars = Vars{
 	"result": map[string]any{"status": 200, "headers": map[string]string{"x-left": "0"}, "json": JSON([]byte("<html>"))},
 }
 
-func newEnv(t *testing.T) *Env {
-	t.Helper()
-	env, err := NewEnv(String("tool"), Object("args"), Object("result"),
+func newEnv() *Env {
+	return NewEnv(String("tool"), Object("args"), Object("result"),
 		cel.Function("twice", cel.Overload("twice_string", []*cel.Type{cel.StringType}, cel.StringType,
 			cel.UnaryBinding(func(text ref.Val) ref.Val { return text.(types.String) + text.(types.String) }))))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return env
 }
 
 func ask(t *testing.T, source string, vars Vars) (bool, error) {
 	t.Helper()
-	program, err := newEnv(t).Condition(source)
+	program, err := newEnv().Condition(source)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,21 +95,21 @@ func TestBadExpressionsAreNamedAtCompileTime(t *testing.T) {
 	for source, says := range map[string]string{
 		`arg.cents > 1`: "'arg'", `tool ==`: "column", `tool + "x"`: "true or false", `tool.matches("(")`: "regexp", `has(tool)`: "field",
 	} {
-		if _, err := newEnv(t).Condition(source); err == nil || !strings.Contains(err.Error(), source) || !strings.Contains(err.Error(), says) {
+		if _, err := newEnv().Condition(source); err == nil || !strings.Contains(err.Error(), source) || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: %v", source, err)
 		}
 	}
 }
 
 func TestValuesComeOutAsStableJSON(t *testing.T) {
-	program, err := newEnv(t).Value(`[args.rows[1], args.id, args.rate, args.none, args.?absent, {"z": true, "a": "<"}]`)
+	program, err := newEnv().Value(`[args.rows[1], args.id, args.rate, args.none, args.?absent, {"z": true, "a": "<"}]`)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if got, err := program.JSON(vars); string(got) != `[{"n":2,"ref":"b"},9007199254740993,0.1,null,null,{"a":"<","z":true}]` {
 		t.Errorf("got %s, %v", got, err)
 	}
-	if program, err = newEnv(t).Value(`args.rows`); err != nil {
+	if program, err = newEnv().Value(`args.rows`); err != nil {
 		t.Fatal(err)
 	}
 	if got, err := program.JSON(vars); !errors.Is(err, ErrInexact) {
@@ -123,7 +118,7 @@ func TestValuesComeOutAsStableJSON(t *testing.T) {
 }
 
 func BenchmarkLoopOverALargeArray(b *testing.B) {
-	env, _ := NewEnv(Object("args"))
+	env := NewEnv(Object("args"))
 	program, _ := env.Condition(`args.rows.all(r, r.n > 0)`)
 	large := Vars{"args": JSON([]byte(`{"rows":[` + strings.Repeat(`{"n":1.5},`, 50000) + `{"n":1}]}`))}
 	for b.Loop() {

@@ -71,11 +71,10 @@ func (d *Document) ReadsArgs() bool {
 // JSON fills the document. A placeholder that stands alone keeps its bytes. If it is optional and has no value,
 // it drops its member or element; if it is the whole document, the result is nil.
 func (d *Document) JSON(s *Scope) ([]byte, error) {
-	switch d.kind {
-	case exactjson.String:
+	if d.template != nil {
 		return d.template.JSON(s)
-	case exactjson.Object, exactjson.Array:
-	default:
+	}
+	if !d.kind.IsContainer() {
 		return d.raw, nil
 	}
 	filled := make([]exactjson.Member, 0, len(d.children))

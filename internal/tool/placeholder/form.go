@@ -2,15 +2,14 @@ package placeholder
 
 import (
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/yesonce/yesonce/internal/exactjson"
 	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
-// maxFormBytes bounds a form, where a long name is repeated for each value below it.
-const maxFormBytes = 32 << 20
+// These bound a form, where a long name is repeated for each value below it.
+const maxFormBytes, maxNameBytes = 32 << 20, 1 << 10
 
 var escapedVariable = lazy.Regexp(`%24%7B([A-Za-z_][A-Za-z0-9_]*)%7D`)
 
@@ -24,8 +23,8 @@ func (d *Document) Form(s *Scope) (string, error) {
 	if exactjson.Kind(object) != exactjson.Object {
 		return "", &ArgError{Name: d.formName(), Problem: "must be an object, since it is sent as a form"}
 	}
-	var form formWriter
-	if err := form.object("", object); err != nil {
+	var form strings.Builder
+	if err := writeField(&form, "", object); err != nil {
 		return "", err
 	}
 	if s.Resolve == nil {
@@ -51,64 +50,35 @@ func (d *Document) showVariables(form string) string {
 	})
 }
 
-type formWriter struct{ strings.Builder }
-
-func (f *formWriter) value(name string, value []byte) error {
-	switch exactjson.Kind(value) {
-	case exactjson.Null:
-		return nil
-	case exactjson.Object:
-		return f.object(name, value)
-	case exactjson.Array:
-		return f.array(name, value)
-	default:
-	}
-	if f.Len() > 0 {
-		f.WriteByte('&')
-	}
-	f.WriteString(url.QueryEscape(name) + "=" + url.QueryEscape(exactjson.Text(value)))
-	return nil
-}
-
-// child writes a value below a field. Empty values cost their name too, so that no input makes the work unbounded.
-func (f *formWriter) child(name string, value []byte) error {
-	const maxNameBytes = 1 << 10
-	if len(name) > maxNameBytes || f.Len() > maxFormBytes {
+// writeField adds a plain value to a form, or else each value below it.
+func writeField(form *strings.Builder, name string, value []byte) error {
+	// Empty values cost their name too, so that no input makes the work unbounded.
+	if len(name) > maxNameBytes || form.Len() > maxFormBytes {
 		return &ArgError{Name: "args", Problem: "would make a form of more than 32 MiB, or a field name of more than 1 KiB"}
 	}
-	return f.value(name, value)
-}
-
-func (f *formWriter) object(prefix string, object []byte) error {
-	members, err := exactjson.Members(object)
-	if err != nil {
-		return err
-	}
-	for _, member := range members {
-		name := member.Name
-		if prefix != "" {
-			name = prefix + "[" + name + "]"
+	kind := exactjson.Kind(value)
+	if !kind.IsContainer() && kind != exactjson.Null {
+		if form.Len() > 0 {
+			form.WriteByte('&')
 		}
-		if err := f.child(name, member.Value); err != nil {
+		form.WriteString(url.QueryEscape(name) + "=" + url.QueryEscape(exactjson.Text(value)))
+	}
+	for _, child := range exactjson.Children(value) {
+		if err := writeField(form, nameBelow(name, kind, child), child.Value); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *formWriter) array(prefix string, array []byte) error {
-	elements, err := exactjson.Elements(array)
-	if err != nil {
-		return err
+func nameBelow(parent string, kind exactjson.Type, child exactjson.Member) string {
+	switch {
+	case kind == exactjson.Object && parent == "":
+		return child.Name
+	case kind == exactjson.Object:
+		return parent + "[" + child.Name + "]"
+	case exactjson.Kind(child.Value).IsContainer():
+		return strings.TrimSuffix(parent, "[]") + "[" + child.Name + "]"
 	}
-	for i, element := range elements {
-		name := prefix
-		if kind := exactjson.Kind(element); kind == exactjson.Object || kind == exactjson.Array {
-			name = strings.TrimSuffix(prefix, "[]") + "[" + strconv.Itoa(i) + "]"
-		}
-		if err := f.child(name, element); err != nil {
-			return err
-		}
-	}
-	return nil
+	return parent
 }

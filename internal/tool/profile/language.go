@@ -15,7 +15,7 @@ import (
 
 // env declares what a profile's expressions see. result is only for FailedWhen.
 // got holds the earlier steps by name, and item is the element of an each.
-var env = sync.OnceValues(func() (*expr.Env, error) {
+var env = sync.OnceValue(func() *expr.Env {
 	return expr.NewEnv(append(effect.Declarations(), ext.Regex(), ext.Lists(), expr.Object("args"), expr.Object("result"),
 		expr.Object("got"), cel.Variable("item", cel.DynType))...)
 })
@@ -23,11 +23,8 @@ var env = sync.OnceValues(func() (*expr.Env, error) {
 // expression is CEL, or nothing.
 type expression struct{ program *expr.Program }
 
-func (e *expression) UnmarshalText(source []byte) error {
-	declared, err := env()
-	if err == nil {
-		e.program, err = declared.Value(string(source))
-	}
+func (e *expression) UnmarshalText(source []byte) (err error) {
+	e.program, err = env().Value(string(source))
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/yesonce/yesonce/internal/action"
@@ -28,12 +29,7 @@ type outcome struct {
 
 // Looks reports whether any call of the tool has a preview.
 func (w *Write) Looks() bool {
-	for _, c := range w.cases {
-		if len(c.Outcomes) > 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(w.cases, func(c *Case) bool { return len(c.Outcomes) > 0 })
 }
 
 // Look works out a call's preview, as an executor.Looker does. mask is for the texts of a diff.

@@ -114,9 +114,9 @@ func (w *Write) FailedWhen() *expr.Program {
 			either = append(either, "("+c.When.source()+") && "+matches(c.NoEffect))
 		}
 	}
-	var condition expression
-	if err := condition.UnmarshalText([]byte("result.json.isError && (" + strings.Join(either, " || ") + ")")); err != nil {
+	condition, err := env().Value("result.json.isError && (" + strings.Join(either, " || ") + ")")
+	if err != nil {
 		panic(fmt.Sprintf("the no_effect of a built-in profile: %v", err))
 	}
-	return condition.program
+	return condition
 }

@@ -13,9 +13,6 @@ import (
 // CompileForeign reads a target's own schema, in any draft and with the slips that real ones have. It refuses only
 // arguments that every reading of the schema refuses, and leaves the rest for that target to judge.
 func CompileForeign(raw []byte) (*Schema, error) {
-	if len(raw) == 0 || string(raw) == "true" || exactjson.Kind(raw) == exactjson.Null {
-		return Any(), nil
-	}
 	document := readable(raw)
 	s, err := compile(rewrite(document, forChecking), foreignCompiler())
 	if err != nil {

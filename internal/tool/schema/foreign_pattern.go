@@ -3,14 +3,15 @@ package schema
 import (
 	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 var (
 	// readOtherwise finds what Go compiles to another meaning than JavaScript's, Python's or Java's.
-	readOtherwise = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\^?\]|\[\[|&&|\{,|\\[<>]|^/.*/[a-z]*$`) })
+	readOtherwise = lazy.Regexp(`\[\^?\]|\[\[|&&|\{,|\\[<>]|^/.*/[a-z]*$`)
 	// usesClasses finds what means ASCII alone in some languages, and all of Unicode in others.
-	usesClasses = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\[wWdDsSbBpP]|\[:|\(\?[a-z]*i`) })
+	usesClasses = lazy.Regexp(`\\[wWdDsSbBpP]|\[:|\(\?[a-z]*i`)
 )
 
 // pattern is a target's regular expression, in a dialect that we do not know. It matches unless every dialect says no.

@@ -3,12 +3,12 @@ package schema
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 // references finds what a $ref in one document means.
@@ -18,10 +18,6 @@ type references struct {
 	named    map[string]string            // the pointers of ids, anchors and definitions; nil until it is needed
 	// scoped says that a part has an id, against which the references inside it may be meant.
 	scoped bool
-}
-
-func newReferences(root []byte) *references {
-	return &references{root: root, children: map[string]map[string][]byte{}}
 }
 
 func (r *references) at(pointer string) []byte {
@@ -90,7 +86,7 @@ type definition struct {
 	exact bool // false until it has been rewritten, so also for a reference from within itself
 }
 
-var unsafeInReference = regexp.MustCompile(`[^A-Za-z0-9_.-]`)
+var unsafeInReference = lazy.Regexp(`[^A-Za-z0-9_.-]`)
 
 // define returns the reference by which the rewritten schema reaches what stood at pointer.
 func (w *rewriter) define(pointer string) (reference []byte, exact bool) {
@@ -99,7 +95,7 @@ func (w *rewriter) define(pointer string) (reference []byte, exact bool) {
 	}
 	d := w.defined[pointer]
 	if d == nil {
-		d = &definition{name: unsafeInReference.ReplaceAllString(lastPart(pointer), "_")}
+		d = &definition{name: unsafeInReference().ReplaceAllString(lastPart(pointer), "_")}
 		for w.names[d.name] {
 			d.name += fmt.Sprint("_", len(w.defined))
 		}

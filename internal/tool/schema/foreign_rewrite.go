@@ -1,11 +1,11 @@
 package schema
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/yesonce/yesonce/internal/exactjson"
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 // purpose says what a target's schema is rewritten for. The result is valid in draft 2020-12.
@@ -29,15 +29,16 @@ type rewriter struct {
 	definitions object
 }
 
-var olderDraft = regexp.MustCompile(`draft-0\d`)
+var olderDraft = lazy.Regexp(`draft-0\d`)
 
 func rewrite(document []byte, p purpose) []byte {
 	if exactjson.Kind(document) != exactjson.Object {
 		return document
 	}
 	w := &rewriter{
-		purpose: p, references: newReferences(document), refStandsAlone: olderDraft.Match(objectOf(document).get("$schema")),
-		defined: map[string]*definition{}, names: map[string]bool{},
+		purpose: p, refStandsAlone: olderDraft().Match(objectOf(document).get("$schema")),
+		references: &references{root: document, children: map[string]map[string][]byte{}},
+		defined:    map[string]*definition{}, names: map[string]bool{},
 	}
 	rewritten, _ := w.schema(asRoot(objectOf(document)).json(), position{root: true})
 	root := objectOf(rewritten)

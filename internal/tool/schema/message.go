@@ -4,17 +4,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 const (
@@ -123,8 +123,7 @@ func cut(text string) string {
 	return text
 }
 
-// plainKey is large, so it is compiled at its first use and not at every start.
-var plainKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_-]{0,79}$`) })
+var plainKey = lazy.Regexp(`^[\pL_][\pL\pN_-]{0,79}$`)
 
 // field names a place in the arguments, such as args.items[2].price.
 func field(path []string) string {

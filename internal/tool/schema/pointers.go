@@ -22,7 +22,7 @@ func (h Hidden) MaskedLeaves(args []byte) []byte { return h.replace(args, maskLe
 
 func maskLeaves(value []byte) []byte {
 	kind := exactjson.Kind(value)
-	if kind != exactjson.Object && kind != exactjson.Array {
+	if !kind.IsContainer() {
 		return quotedMask
 	}
 	children := exactjson.Children(value)
