@@ -10,7 +10,10 @@ import (
 // Canonical returns bytes that two values share exactly when they are equal: when they differ only in key order,
 // white space, string escapes or number spelling. The form is for comparing and hashing, not for sending.
 func Canonical(data []byte) ([]byte, error) {
-	c := canonicalizer{Reader: NewReader(data), out: make([]byte, 0, len(data))}
+	c := canonicalizer{Reader: NewReader(data)}
+	if Kind(data).IsContainer() { // A long answer that is no JSON needs no room.
+		c.out = make([]byte, 0, len(data))
+	}
 	c.value()
 	return closeWith(c.Reader, c.out)
 }
