@@ -51,7 +51,7 @@ var mutants = []mutant{
 		neverLies, []string{"http"}, killAfterEffect,
 	},
 	{
-		"takes a broken connection for a commit", []patch{{"store/save.go", `return «fmt.Errorf("save %s: %w", c.ID, classify(err))»`, "map[bool]error{false: classify(err)}[classify(err) == err]"}},
+		"takes a broken connection for a commit", []patch{{"store/save.go", `return «fmt.Errorf("save %s: %w", changes[0].ID, classify(err))»`, "map[bool]error{false: classify(err)}[classify(err) == err]"}},
 		nothingLost, []string{"idempotent"}, aimed(drop, stepSubmit, onItsWay),
 	},
 	{
@@ -71,7 +71,7 @@ var mutants = []mutant{
 		nothingStuck, []string{"idempotent"}, killAfterEffect,
 	},
 	{
-		"saves two steps of three", []patch{{"store/changesets.go", "range «c.Changed()»", "c.Changed()[:min(2, len(c.Changed()))]"}},
+		"saves two steps of three", []patch{{"store/changesets.go", "each(«c.Changed()», changeOf)", "c.Changed()[:min(2, len(c.Changed()))]"}},
 		wholeChangesets, []string{"idempotent"}, nil,
 	},
 	{

@@ -1,14 +1,13 @@
 package gate
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/yesonce/yesonce/internal/action"
-	"github.com/yesonce/yesonce/internal/store"
 )
 
 // countApprovedEvery is how old a count of the approved actions may be. Counting at each submit would cost as much as the backlog is long.
@@ -32,16 +31,18 @@ func (g *Gate) guessSlot(a *action.Action) {
 }
 
 // findRoom refuses a new action if its agent has as many drafts and pending actions, or as many approved ones, as it may.
-func (g *Gate) findRoom(ctx context.Context, a *action.Action) (err error) {
+func (g *Gate) findRoom(ctx context.Context, a *action.Action) error {
 	if !needsSlot(a) {
 		return g.admitApproved(ctx, a)
 	}
 	maxOpen := g.Settings().MaxOpen
-	if a.Slot, err = g.store.FreeSlot(ctx, a.Agent, maxOpen); errors.Is(err, store.ErrNotFound) {
-		return action.Errorf(action.CodeTooManyOpen, "%s has %d drafts and pending actions, which is the limit.", a.Agent, maxOpen).
-			Then("Wait for decisions or cancel some, then send the same request again.")
+	free, err := g.store.FreeSlots(ctx, a.Agent, maxOpen, 1)
+	if len(free) == 0 {
+		return cmp.Or[error](err, action.Errorf(action.CodeTooManyOpen, "%s has %d drafts and pending actions, which is the limit.", a.Agent, maxOpen).
+			Then("Wait for decisions or cancel some, then send the same request again."))
 	}
-	return err
+	a.Slot = action.Slot{Number: free[0]}
+	return nil
 }
 
 // admitApproved refuses a new action that a policy has allowed, if its agent's backlog is full.

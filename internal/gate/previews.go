@@ -67,8 +67,8 @@ func (g *Gate) dependsOn(ctx context.Context, ahead []*previewTurn, r *request, 
 	if len(ahead) == 0 || !needsSlot(a) {
 		return false
 	}
-	_, err := g.store.FreeSlot(ctx, a.Agent, g.Settings().MaxOpen-len(ahead))
-	return err != nil
+	free, _ := g.store.FreeSlots(ctx, a.Agent, g.Settings().MaxOpen-len(ahead), 1)
+	return len(free) == 0
 }
 
 // take waits for a turn, and returns those that began before it and have not ended.

@@ -33,7 +33,7 @@ func queueGroup(batch *pgx.Batch, group []*change, delivered map[string]action.S
 		batch.Queue("append_events", eventArgs(group))
 	}
 	for _, c := range group {
-		if c.presumed && c.inserts() {
+		if c.presumed() && c.inserts() {
 			batch.Queue("skip_versions_of_recalled", args{"id": c.ID})
 		}
 	}
@@ -60,7 +60,7 @@ func queueExtras(batch *pgx.Batch, c *change) {
 		batch.Queue("drop_draft_revision", args{"id": id, "version": version, "revision": r.Number})
 	}
 	queueRevisionUpdates(batch, c)
-	if c.presumed {
+	if c.presumed() {
 		batch.Queue("number_presumed_draft", args{"id": id, "version": version, "revision": r.Number})
 	}
 	if output := c.Unsaved().Output; output != nil {

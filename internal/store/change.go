@@ -12,26 +12,27 @@ import (
 // change is what one caller has to commit: the unsaved part of an action, or events that go with no action's change.
 type change struct {
 	*action.Action
-	events    []action.Event
-	footprint footprint
-	// presumed marks an action that is taken to have been sent before a restore, which no obstacle can prevent.
-	presumed bool
+	events []action.Event
 	// flushes says that the group must take the deliveries along.
 	flushes bool
 
 	applied bool
 	err     error
-	done    chan struct{}
+	sent    chan bool // says whether the group that took it from the queue has sent it
 }
 
-func changeOf(a *action.Action) *change {
-	c := &change{Action: a, events: a.Unsaved().Events, presumed: a.Unsaved().Presumed}
-	c.footprint = footprint{id: a.ID, target: a.Revision.Target, startsOnTarget: a.Revision.Target != "" && c.starts()}
-	if c.revises() {
-		c.footprint.revisedFingerprint = a.Revision.Fingerprint
+func changeOf(a *action.Action) *change { return &change{Action: a, events: a.Unsaved().Events} }
+
+// id is empty for a change with no action.
+func (c *change) id() string {
+	if c.Action == nil {
+		return ""
 	}
-	return c
+	return c.ID
 }
+
+// presumed reports whether the action is taken to have been sent before a restore, which no obstacle can prevent.
+func (c *change) presumed() bool { return c.Action != nil && c.Unsaved().Presumed }
 
 func (c *change) inserts() bool { return c.Action != nil && c.Version == 0 }
 func (c *change) updates() bool { return c.Action != nil && c.Version > 0 }
@@ -39,7 +40,7 @@ func (c *change) revises() bool { return c.Action != nil && c.Unsaved().Revised 
 
 // starts reports whether the change may apply only if nothing stands in the action's way.
 func (c *change) starts() bool {
-	return !c.presumed && (slices.Contains(c.Unsaved().Through, action.Running) || c.Unsaved().Reserved)
+	return !c.presumed() && (slices.Contains(c.Unsaved().Through, action.Running) || c.Unsaved().Reserved)
 }
 
 // alone reports whether the change would slow its neighbours, being large or likely to fail.
@@ -55,19 +56,15 @@ func (c *change) alone() bool {
 	return size > maxGroupedBytes || c.Unsaved().Erased || len(r.Ruling.Limits) > 0 || c.restsOnGrant()
 }
 
-// footprint is what a change writes that the guards of another may need to see. It is a copy, since the action
-// is its caller's again once it has committed. A change with no action leaves it empty.
-type footprint struct {
-	id, revisedFingerprint, target string
-	startsOnTarget                 bool
-}
-
-// clashes reports whether c's guards need to see what other writes. Until that has committed they might not.
+// clashes reports whether c's guards need to see what other writes. In one statement they would not.
 func (c *change) clashes(other *change) bool {
-	mine, theirs := &c.footprint, &other.footprint
-	return mine.id != "" && mine.id == theirs.id ||
-		mine.revisedFingerprint != "" && mine.revisedFingerprint == theirs.revisedFingerprint ||
-		mine.startsOnTarget && mine.target == theirs.target
+	if c.Action == nil || other.Action == nil {
+		return false
+	}
+	mine, theirs := &c.Revision, &other.Revision
+	return c.ID == other.ID ||
+		c.revises() && other.revises() && mine.Fingerprint == theirs.Fingerprint ||
+		mine.Target != "" && mine.Target == theirs.Target && c.starts()
 }
 
 // slot returns the action's place among its agent's drafts and pending actions, or nil if it is neither.

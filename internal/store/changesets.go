@@ -1,10 +1,7 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -37,38 +34,17 @@ func (s *Store) Changesets(ctx context.Context, ids []string, brief bool) ([]*ac
 
 // SaveChangeset is Save for every step that is new or has changed. It stores all of them or none.
 func (s *Store) SaveChangeset(ctx context.Context, c *action.Changeset) error {
-	var group []*change
-	for _, step := range c.Changed() {
-		next := changeOf(step)
-		if err := cmp.Or(gapForbids(s.KnownGap(), next), step.Unsaved().Illegal); err != nil {
-			return err
-		}
-		group = append(group, next)
-	}
+	group := each(c.Changed(), changeOf)
 	if len(group) == 0 {
 		return nil
 	}
-	ids := each(group, func(step *change) string { return step.ID })
-	err := s.writes.sendWith(group, func(batch *pgx.Batch) {
-		batch.Queue("require_saved", args{"ids": ids})
-		if group[0].inserts() {
-			batch.Queue("number_steps", args{"changeset": c.ID, "ids": ids})
-		}
+	ids := each(group, (*change).id)
+	return s.commit(group, func() error {
+		return s.writes.sendWith(group, func(batch *pgx.Batch) {
+			batch.Queue("require_saved", args{"ids": ids})
+			if group[0].inserts() {
+				batch.Queue("number_steps", args{"changeset": c.ID, "ids": ids})
+			}
+		})
 	})
-	if err != nil {
-		return fmt.Errorf("save %s: %w", c.ID, classify(err))
-	}
-	if slices.ContainsFunc(group, func(step *change) bool { return !step.applied }) {
-		return ErrConflict // the guard of the history stopped the whole batch
-	}
-	s.signalWrote()
-	for _, step := range group {
-		step.Saved()
-	}
-	return nil
-}
-
-// FreeSlots is FreeSlot for up to wanted places. It returns fewer if the agent has no room for so many.
-func (s *Store) FreeSlots(ctx context.Context, agent string, maxOpen, wanted int) ([]int, error) {
-	return collect(ctx, s, pgx.RowTo[int], "find_free_slots", args{"agent": agent, "max_open": maxOpen, "wanted": wanted})
 }

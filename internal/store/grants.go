@@ -19,7 +19,7 @@ func (e *GrantEndedError) Error() string { return "the grant " + e.ID + " has en
 
 // restsOnGrant reports whether the change may apply only while a grant stands: it gives the action its yes, or starts it.
 func (c *change) restsOnGrant() bool {
-	return c.Revision.Ruling.Grant != nil && !c.presumed && (c.starts() || slices.Contains(c.Unsaved().Through, action.Approved))
+	return c.Revision.Ruling.Grant != nil && !c.presumed() && (c.starts() || slices.Contains(c.Unsaved().Through, action.Approved))
 }
 
 func queueGrants(batch *pgx.Batch, c *change) {

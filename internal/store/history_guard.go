@@ -75,7 +75,7 @@ func (w *historyWatch) rememberUnanswered() {
 // gapForbids says why a gap rules a change out, if it does.
 func gapForbids(gap *action.Gap, c *change) error {
 	switch {
-	case gap == nil || c.presumed || c.Action == nil:
+	case gap == nil || c.presumed() || c.Action == nil:
 		return nil
 	// To end it as unsent would say "nothing ran", which nobody knows yet. The success of a send is true either way.
 	case gap.Holds() && c.Version > 0 && !c.CreatedAt.After(gap.To) && (c.State != action.Succeeded || c.Dispatch.Sends == 0):

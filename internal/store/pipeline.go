@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,126 +16,93 @@ import (
 const (
 	maxGroup        = 128
 	maxGroupedBytes = 64 << 10
-	// minOverlappingGroup is how many changes are worth a commit of their own while another waits for the disk.
-	minOverlappingGroup = 12
-	ownConnections      = 2
+	ownConnections  = 2
 	// stalledAfter is how long a group may take before the next one leaves on another connection.
 	stalledAfter = 50 * time.Millisecond
 )
 
 var errClosed = errors.New("the store is closed")
 
-// pipeline sends the changes that are waiting as one batch with one commit. A change that arrives
-// alone leaves at once, so grouping costs nothing until there is a queue.
+// pipeline sends the changes that are waiting as one batch with one commit. Their callers take turns to send,
+// so a change that arrives alone leaves at once, and grouping costs nothing until there is a queue.
 type pipeline struct {
 	// own has few connections, so that their server processes keep their plans and caches warm. shared serves when those are taken.
 	own, shared *pgxpool.Pool
 	sending     atomic.Int32
 	history     *historyWatch
 	deliveries  deliveries
-	queue       chan *change
-	closing     chan struct{}
-	once        sync.Once
-	running     sync.WaitGroup
+	turn        chan struct{} // full while a group is on its way
+	queue       chan *change  // whoever has the turn takes its group from here
+	closed      atomic.Bool
 }
 
 func newPipeline(own, shared *pgxpool.Pool, history *historyWatch) *pipeline {
-	p := &pipeline{own: own, shared: shared, history: history, queue: make(chan *change), closing: make(chan struct{})}
-	p.running.Go(p.formGroups)
-	return p
+	return &pipeline{own: own, shared: shared, history: history, turn: make(chan struct{}, 1), queue: make(chan *change)}
 }
 
+// close waits for the groups under way.
 func (p *pipeline) close() {
-	p.once.Do(func() { close(p.closing) })
-	p.running.Wait()
+	p.closed.Store(true)
 	p.own.Close()
 }
 
 // do commits c. Once c is on its way, a caller who hangs up no longer stops it.
 // After an error that Postgres itself did not send, c may or may not have committed.
 func (p *pipeline) do(ctx context.Context, c *change) error {
-	if err := ctx.Err(); err != nil {
-		return err
+	c.sent = make(chan bool, 1)
+	for ctx.Err() == nil {
+		switch {
+		case p.closed.Load():
+			return errClosed
+		case c.alone():
+			return p.send([]*change{c})
+		}
+		select {
+		case p.turn <- struct{}{}:
+			p.lead(c)
+		case p.queue <- c:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if <-c.sent {
+			return c.err
+		}
 	}
-	if c.alone() {
-		return p.send([]*change{c})
-	}
-	c.done = make(chan struct{})
-	select {
-	case p.queue <- c:
-	case <-p.closing:
-		return errClosed
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	<-c.done
-	return c.err
+	return ctx.Err()
 }
 
-// formGroups keeps one group on its way. What arrives meanwhile forms the next, which leaves early once it is full enough.
-func (p *pipeline) formGroups() {
-	var waiting, overlapped []*change
-	var overlappedDone <-chan struct{}
-	for {
-		if len(waiting) == 0 {
-			select {
-			case c := <-p.queue:
-				waiting = append(waiting, c)
-			case <-p.closing:
-				return
-			}
-		}
-		var group []*change
-		group, waiting = withoutClashes(p.gather(waiting), overlapped)
-		done := p.start(group)
-		if overlapped != nil {
-			<-overlappedDone
-		}
-		overlapped, overlappedDone = group, done
-		for full := len(waiting) + minOverlappingGroup; overlapped != nil && len(waiting) < full; {
-			select {
-			case c := <-p.queue:
-				waiting = append(waiting, c)
-			case <-done:
-				overlapped = nil
-			}
-		}
-	}
-}
-
-// start commits a group in the background. The channel closes when the group has ended, or has stalled.
-func (p *pipeline) start(group []*change) <-chan struct{} {
-	// Two groups that share rows should lock them in the same order.
-	slices.SortStableFunc(group, func(a, b *change) int { return cmp.Compare(a.footprint.id, b.footprint.id) })
-	ctx, ended := context.WithTimeout(context.Background(), stalledAfter)
-	p.running.Go(func() {
-		if len(group) > 0 {
-			p.commit(group)
-		}
-		ended()
-		for _, c := range group {
-			close(c.done)
-		}
-	})
-	return ctx.Done()
-}
-
-func (p *pipeline) gather(waiting []*change) []*change {
-	for len(waiting) < maxGroup {
+// lead commits first together with the changes that wait, and passes the turn on. One that clashes with the group queues again.
+func (p *pipeline) lead(first *change) {
+	waiting := []*change{first}
+	for more := true; more && len(waiting) < maxGroup; {
 		select {
 		case c := <-p.queue:
 			waiting = append(waiting, c)
 		default:
-			return waiting
+			more = false
 		}
 	}
-	return waiting
+	group, later := withoutClashes(waiting)
+	for _, c := range later {
+		c.sent <- false
+	}
+	// Two groups that share rows should lock them in the same order.
+	slices.SortStableFunc(group, func(a, b *change) int { return cmp.Compare(a.id(), b.id()) })
+
+	stalled := time.AfterFunc(stalledAfter, func() { <-p.turn })
+	p.commit(group)
+	if stalled.Stop() {
+		<-p.turn
+	}
+	for _, c := range group {
+		c.sent <- true
+	}
 }
 
-// withoutClashes divides changes into those that can share a commit, and those that must wait for it or for the group under way.
-func withoutClashes(changes, underWay []*change) (group, later []*change) {
+// withoutClashes divides changes into those that can share a commit, and those that must wait for it.
+func withoutClashes(changes []*change) (group, later []*change) {
 	for _, c := range changes {
-		if len(group) == maxGroup || slices.ContainsFunc(group, c.clashes) || slices.ContainsFunc(underWay, c.clashes) {
+		if slices.ContainsFunc(group, c.clashes) {
 			later = append(later, c)
 		} else {
 			group = append(group, c)

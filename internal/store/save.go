@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
@@ -23,24 +24,30 @@ func (e *OverLimitError) Error() string { return "policy " + e.Policy + " is pas
 
 // Save stores a new action, or the changes made to one since it was read, together with their events.
 func (s *Store) Save(ctx context.Context, a *action.Action) error {
-	return s.commit(ctx, changeOf(a))
+	c := changeOf(a)
+	return s.commit([]*change{c}, func() error { return s.writes.do(ctx, c) })
 }
 
-func (s *Store) commit(ctx context.Context, c *change) error {
-	// The gap comes first: until it has marked an action, the success of a send from the lost time looks illegal.
-	if err := cmp.Or(gapForbids(s.KnownGap(), c), c.Unsaved().Illegal); err != nil {
-		return err
+// commit has send store these changes, which are all applied or none.
+func (s *Store) commit(changes []*change, send func() error) error {
+	for _, c := range changes {
+		// The gap comes first: until it has marked an action, the success of a send from the lost time looks illegal.
+		if err := cmp.Or(gapForbids(s.KnownGap(), c), c.Unsaved().Illegal); err != nil {
+			return err
+		}
 	}
-	if err := s.writes.do(ctx, c); err != nil {
-		return fmt.Errorf("save %s: %w", c.ID, classify(err))
+	if err := send(); err != nil {
+		return fmt.Errorf("save %s: %w", changes[0].ID, classify(err))
 	}
-	if !c.applied {
+	if slices.ContainsFunc(changes, func(c *change) bool { return !c.applied }) {
 		return ErrConflict
 	}
-	if len(c.events) > 0 {
-		s.signalWrote()
+	for _, c := range changes {
+		if len(c.events) > 0 {
+			s.signalWrote()
+		}
+		c.Saved()
 	}
-	c.Saved()
 	return nil
 }
 
@@ -63,13 +70,9 @@ func classify(err error) error {
 	return err
 }
 
-// FreeSlot returns a place for another draft or pending action of an agent, or ErrNotFound if it has maxOpen of them.
-func (s *Store) FreeSlot(ctx context.Context, agent string, maxOpen int) (action.Slot, error) {
-	number, err := one(ctx, s, pgx.RowTo[*int], "find_free_slot", args{"agent": agent, "max_open": maxOpen})
-	if err == nil && number == nil {
-		err = ErrNotFound
-	}
-	return action.Slot{Number: zeroIfNull(number)}, err
+// FreeSlots returns up to wanted places for an agent's drafts and pending actions, of which it may have maxOpen.
+func (s *Store) FreeSlots(ctx context.Context, agent string, maxOpen, wanted int) ([]int, error) {
+	return collect(ctx, s, pgx.RowTo[int], "find_free_slots", args{"agent": agent, "max_open": maxOpen, "wanted": wanted})
 }
 
 // CountApproved returns how many approved actions each agent has.

@@ -157,9 +157,9 @@ func TestAFailingWriteDoesNotFailItsNeighbours(t *testing.T) {
 	}
 }
 
-func TestEveryChangeCommitsOnceWhileGroupsOverlap(t *testing.T) {
+func TestEveryChangeCommitsOnceWhileCallersTakeTurns(t *testing.T) {
 	s := openStore(t)
-	const writers = 8 * minOverlappingGroup
+	const writers = 2 * maxGroup
 	var all sync.WaitGroup
 	var startedOnTarget atomic.Int32
 	for n := range writers {
@@ -210,7 +210,7 @@ func TestOfRivalsInOneGroupExactlyOneApplies(t *testing.T) {
 	// Sent, not committed: a second try apart would hide a statement that failed.
 	for waiting := slices.Concat(slices.Collect(maps.Values(rivals))...); len(waiting) > 0; {
 		var group []*change
-		group, waiting = withoutClashes(waiting, nil)
+		group, waiting = withoutClashes(waiting)
 		noError(t, s.writes.send(group))
 	}
 	for name, pair := range rivals {

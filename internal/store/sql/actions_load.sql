@@ -54,12 +54,11 @@ SELECT obstacle(id, agent, target, after_id, not_before, updated_at) FROM action
 SELECT CASE WHEN length(output) <= @max_bytes THEN output END, CASE WHEN length(output) > @max_bytes THEN length(output) ELSE 0 END AS left_out
 FROM outputs WHERE action_id = @id;
 
--- name: find_free_slot
--- Among the lowest, and at random, so that submits which race seldom want the same. It is null if the agent has no room.
-WITH taken AS (SELECT slot FROM actions WHERE agent = @agent AND slot IS NOT NULL)
-SELECT (SELECT slot FROM (SELECT generate_series(0, least(@max_open::int - 1, open + 256)) EXCEPT SELECT slot FROM taken) AS free (slot)
-        WHERE open < @max_open ORDER BY random() LIMIT 1)
-FROM (SELECT count(*)::int AS open FROM taken) AS counted;
+-- name: find_free_slots
+-- Up to @wanted of them. They are among the lowest, and at random, so that submits which race seldom want the same.
+WITH taken AS (SELECT slot FROM actions WHERE agent = @agent AND slot IS NOT NULL), counted AS (SELECT count(*)::int AS open FROM taken)
+SELECT slot FROM (SELECT generate_series(0, least(@max_open::int - 1, open + 256 + 4 * @wanted::int)) FROM counted EXCEPT SELECT slot FROM taken) AS free (slot)
+ORDER BY random() LIMIT (SELECT greatest(0, least(@wanted, @max_open - open)) FROM counted);
 
 -- name: count_approved
 SELECT agent, count(*) FROM actions WHERE state = 'approved' GROUP BY agent;
