@@ -25,18 +25,17 @@ type Job struct {
 type Places struct {
 	mu     sync.Mutex
 	open   bool
+	run    func(Job)
 	active map[string]struct{} // by action id
 	busy   map[string]int      // by tool
 	taken  sync.WaitGroup
-	handed chan Job
 }
 
-// Open lets places be taken. The caller must receive from the channel, and run each job, until Close has returned.
-func (p *Places) Open() <-chan Job {
+// Open lets places be taken. Each job that is handed over is run in a goroutine of its own.
+func (p *Places) Open(run func(Job)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.open, p.active, p.busy, p.handed = true, map[string]struct{}{}, map[string]int{}, make(chan Job, placesPerTool)
-	return p.handed
+	p.open, p.run, p.active, p.busy = true, run, map[string]struct{}{}, map[string]int{}
 }
 
 // Close gives out no more places, and waits until all are free.
@@ -45,7 +44,6 @@ func (p *Places) Close() {
 	p.open = false
 	p.mu.Unlock()
 	p.taken.Wait()
-	close(p.handed)
 }
 
 // Take returns a job for the action. It fails if the action has one already, or with full if its tool has no free place.
@@ -65,7 +63,7 @@ func (p *Places) Take(id, tool string) (job Job, ok, full bool) {
 }
 
 // Hand passes a job to the worker.
-func (p *Places) Hand(job Job) { p.handed <- job }
+func (p *Places) Hand(job Job) { go p.run(job) }
 
 // Free gives a job's place back.
 func (p *Places) Free(job Job) {

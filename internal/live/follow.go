@@ -12,8 +12,8 @@ import (
 
 const (
 	// Under load, rounds are spaced out so that each covers many events.
-	restPerWork = 8
-	maxRest     = 50 * time.Millisecond
+	restPerWork = 16
+	maxRest     = 100 * time.Millisecond
 	readAtOnce  = 5000
 )
 

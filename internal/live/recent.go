@@ -3,8 +3,8 @@ package live
 import "github.com/yesonce/yesonce/internal/action"
 
 const (
-	// recentEntries and recentBytes bound each of the two generations, and so the memory: about 8 MiB in all.
-	recentEntries        = 2048
+	// recentEntries and recentBytes bound each of the two generations, and so what every garbage collection has to read.
+	recentEntries        = 512
 	recentBytes          = 1 << 20
 	maxRecentActionBytes = 16 << 10
 )

@@ -53,14 +53,9 @@ func New(g *gate.Gate, tools *tool.Catalogue, log *slog.Logger) *Worker {
 
 // Run works until ctx ends, then lets the sends under way finish and records them.
 func (w *Worker) Run(ctx context.Context) {
-	var loops sync.WaitGroup
-	handed := w.dispatch.Open()
-	loops.Go(func() {
-		for next := range handed {
-			go (&job{Worker: w, Job: next}).run()
-		}
-	})
-	loops.Go(func() { w.keepSweeping(ctx) })
+	w.dispatch.Open(func(next gate.Job) { (&job{Worker: w, Job: next}).run() })
+	var sweeping sync.WaitGroup
+	sweeping.Go(func() { w.keepSweeping(ctx) })
 	w.keepScanning(ctx)
 
 	if running := len(w.dispatch.Active()); running > 0 {
@@ -68,7 +63,7 @@ func (w *Worker) Run(ctx context.Context) {
 	}
 	close(w.stopping)
 	w.dispatch.Close()
-	loops.Wait()
+	sweeping.Wait()
 	w.late.Wait()
 }
 
