@@ -63,7 +63,7 @@ func (b *bench) backlog(ctx context.Context, _ options) error {
 		err := b.withBacklog(ctx, manyHeld, h.hold, func(many *client) error {
 			share := b.idleShare(many)
 			return b.withBacklog(ctx, fewHeld, h.hold, func(few *client) error {
-				took, err := timeInboxes(ctx, many, few)
+				took, err := timeInboxes(ctx, "Refund 100", many.server, few.server)
 				if err == nil {
 					fmt.Printf("| %s | %.1f%% | %.2f | %.2f | %.2f |\n", h.name, 100*share, took[0], took[1], took[0]/took[1])
 				}
@@ -130,27 +130,20 @@ func (b *bench) idleShare(c *client) float64 {
 	return (c.cpu() + b.postgres.cpu() - before).Seconds() / idleFor.Seconds()
 }
 
-// timeInboxes opens the gates' inboxes in turn, and returns the median time of each.
-func timeInboxes(ctx context.Context, gates ...*client) (medians []float64, err error) {
-	people, took := make([]aged, len(gates)), make([][]float64, len(gates))
+// timeInboxes returns the median time of each gate's inbox, which must show this text.
+func timeInboxes(ctx context.Context, shows string, gates ...*server) (medians []float64, err error) {
+	people := make([]*person, len(gates))
 	for i, gate := range gates {
-		people[i] = aged{client: &client{server: gate.server}}
-		if err := people[i].signIn(ctx); err != nil {
+		if people[i], err = gate.signIn(ctx, gate.asReviewer); err != nil {
 			return nil, err
 		}
 		defer people[i].close()
 	}
-	for range inboxSamples {
-		for i, person := range people {
-			began := time.Now()
-			if page, err := person.call("GET", "/", person.asPerson, ""); err != nil || !strings.Contains(page, "Refund 100") {
-				return nil, fmt.Errorf("the inbox does not show what is held: %w", err)
-			}
-			took[i] = append(took[i], milliseconds(time.Since(began)))
+	return timeInTurn(people, inboxSamples, func(p *person) error {
+		page, err := p.open("/")
+		if err == nil && !strings.Contains(page, shows) {
+			err = fmt.Errorf("the inbox does not show %q", shows)
 		}
-	}
-	for _, samples := range took {
-		medians = append(medians, median(samples))
-	}
-	return medians, nil
+		return err
+	})
 }

@@ -70,6 +70,24 @@ func eventually(ctx context.Context, what string, try func() error) error {
 	}
 }
 
+// timeInTurn tries one thing after the other, so that the machine's noise touches them alike. It returns the median of each, in ms.
+func timeInTurn[T any](things []T, samples int, try func(T) error) (medians []float64, err error) {
+	took := make([][]float64, len(things))
+	for range samples {
+		for i, thing := range things {
+			began := time.Now()
+			if err := try(thing); err != nil {
+				return nil, err
+			}
+			took[i] = append(took[i], milliseconds(time.Since(began)))
+		}
+	}
+	for _, times := range took {
+		medians = append(medians, median(times))
+	}
+	return medians, nil
+}
+
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }

@@ -66,6 +66,40 @@ func (c *client) call(method, path, header, body string) (string, error) {
 	return answer, err
 }
 
+// callOnce makes one request on a connection of its own.
+func (s *server) callOnce(ctx context.Context, method, path, header, body string) (string, error) {
+	c, err := s.connect(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer c.close()
+	return c.call(method, path, header, body)
+}
+
+// person is a client that has signed in to the inbox.
+type person struct {
+	*client
+	cookie string // a header line
+}
+
+const formType = "Content-Type: application/x-www-form-urlencoded"
+
+// signIn uses the token in a header line.
+func (s *server) signIn(ctx context.Context, as string) (*person, error) {
+	c, err := s.connect(ctx)
+	if err == nil {
+		err = c.send("POST", "/login", formType, "token="+strings.TrimPrefix(as, bearer))
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, header, err := c.receive()
+	cookie, _, _ := strings.Cut(header.Get("Set-Cookie"), ";")
+	return &person{c, "Cookie: " + cookie}, err
+}
+
+func (p *person) open(path string) (string, error) { return p.call("GET", path, p.cookie, "") }
+
 // field returns the first string member of this name in compact JSON.
 func field(answer, name string) string {
 	_, rest, _ := strings.Cut(answer, `"`+name+`":"`)

@@ -19,24 +19,22 @@ type contender struct {
 	peer, settings string
 	binary         string // another build of Yesonce than the one being measured
 	keyless        bool   // its submits join, as those over MCP do
-	rival          bool
 }
 
 var (
 	yesonce = contender{name: "Yesonce, idempotent", settings: "idempotent: 24h"}
 	// A target that does not deduplicate costs a new connection for each send.
-	atMostOnce     = contender{name: "Yesonce, at most once", settings: `target: "charge/{{args.charge}}"`}
-	pipelinedFloor = contender{name: "pipelined floor", peer: "pipelined"}
+	atMostOnce = contender{name: "Yesonce, at most once", settings: `target: "charge/{{args.charge}}"`}
 
 	contenders = []contender{
 		atMostOnce,
 		{name: "Yesonce, at most once, without keys", settings: atMostOnce.settings, keyless: true},
 		yesonce,
-		pipelinedFloor,
+		{name: "pipelined floor", peer: "pipelined"},
 		{name: "plain floor", peer: "plain"},
-		{name: "River, 1 ms fetch cooldown", peer: "river-1ms", rival: true},
-		{name: "River, 5 ms fetch cooldown", peer: "river-5ms", rival: true},
-		{name: "DBOS", peer: "dbos", rival: true},
+		{name: "River, 1 ms fetch cooldown", peer: "river-1ms"},
+		{name: "River, 5 ms fetch cooldown", peer: "river-5ms"},
+		{name: "DBOS", peer: "dbos"},
 	}
 )
 
@@ -86,10 +84,8 @@ func (b *bench) start(ctx context.Context, c contender) (*server, error) {
 		return nil, err
 	}
 	return s, eventually(ctx, "start "+c.name, func() error {
-		return s.inParallel(ctx, 1, times(1), func(c *client) error {
-			_, err := c.call("GET", "/readyz", c.asAgent, "")
-			return err
-		})
+		_, err := s.callOnce(ctx, "GET", "/readyz", s.asAgent, "")
+		return err
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"time"
 )
 
 const (
@@ -18,28 +17,27 @@ const (
 
 // aged is a Yesonce with a past.
 type aged struct {
-	*client
-	ended    int
-	asPerson string // the header line with a session's cookie
+	*person
+	ended int
 }
 
 // history compares everyday requests on a small history and on a large one.
-func (b *bench) history(ctx context.Context, o options) error {
-	var gates []aged
+func (b *bench) history(ctx context.Context, o options) (err error) {
+	var servers []*server
 	for _, size := range [][2]int{{smallHistory, smallPending}, {o.history, manyPending}} {
 		s, err := b.start(ctx, yesonce)
 		if err != nil {
 			return err
 		}
 		defer s.stop()
-		g, err := b.age(ctx, s, size[0], size[1])
-		if err != nil {
+		if err := b.age(ctx, s, size[0], size[1]); err != nil {
 			return err
 		}
-		gates = append(gates, g)
+		servers = append(servers, s)
 	}
-	for i := range gates {
-		if err := gates[i].signIn(ctx); err != nil {
+	gates := []aged{{ended: smallHistory}, {ended: o.history}}
+	for i, s := range servers {
+		if gates[i].person, err = s.signIn(ctx, s.asReviewer); err != nil {
 			return err
 		}
 		defer gates[i].close()
@@ -47,21 +45,17 @@ func (b *bench) history(ctx context.Context, o options) error {
 
 	fmt.Printf("| median ms | %d ended, %d pending | %d ended, %d pending | ratio |\n|---|--:|--:|--:|\n", smallHistory, smallPending, o.history, manyPending)
 	for _, r := range everyday {
-		took := make([][]float64, len(gates))
-		for range historySamples * o.rounds {
-			for i, g := range gates {
-				began := time.Now()
-				answer, err := r.request(g, 1+rand.IntN(g.ended))
-				if err != nil {
-					return fmt.Errorf("%s: %w", r.name, err)
-				}
-				if !strings.Contains(answer, r.shows) {
-					return fmt.Errorf("%s does not show %q: %.500s", r.name, r.shows, answer)
-				}
-				took[i] = append(took[i], milliseconds(time.Since(began)))
+		took, err := timeInTurn(gates, historySamples*o.rounds, func(g aged) error {
+			answer, err := r.request(g, 1+rand.IntN(g.ended))
+			if err == nil && !strings.Contains(answer, r.shows) {
+				err = fmt.Errorf("it does not show %q: %.500s", r.shows, answer)
 			}
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.name, err)
 		}
-		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", r.name, median(took[0]), median(took[1]), median(took[1])/median(took[0]))
+		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", r.name, took[0], took[1], took[1]/took[0])
 	}
 	fmt.Println()
 	return nil
@@ -87,12 +81,12 @@ var everyday = []struct {
 		return g.happenedWith(fmt.Sprintf(`{"charge":"ch_new%d","cents":4200}`, n))
 	}},
 	{"happened, by arguments, all match", `"happened":"maybe"`, func(g aged, _ int) (string, error) { return g.happenedWith(`{"cents":4200}`) }},
-	{"inbox", "Refund 4200", func(g aged, _ int) (string, error) { return g.call("GET", "/", g.asPerson, "") }},
+	{"inbox", "Refund 4200", func(g aged, _ int) (string, error) { return g.open("/") }},
 	{"history search, one match", "Refund 4200", func(g aged, n int) (string, error) {
-		return g.call("GET", fmt.Sprintf("/history?q=ch_old%dx", n), g.asPerson, "")
+		return g.open(fmt.Sprintf("/history?q=ch_old%dx", n))
 	}},
 	{"history search, all match", "Refund 4200", func(g aged, _ int) (string, error) {
-		return g.call("GET", "/history?q=refund", g.asPerson, "")
+		return g.open("/history?q=refund")
 	}},
 	{"submit", `"state":"pending"`, func(g aged, _ int) (string, error) { return g.call("POST", "/v1/actions", g.asAgent, g.submission("")) }},
 }
@@ -105,28 +99,13 @@ func (g *aged) happenedWith(args string) (string, error) {
 	return g.call("POST", "/v1/happened", g.asAgent, `{"tool":"refund","args":`+args+`}`)
 }
 
-func (b *bench) age(ctx context.Context, s *server, ended, pending int) (aged, error) {
-	g := aged{client: &client{server: s}, ended: ended}
+func (b *bench) age(ctx context.Context, s *server, ended, pending int) error {
 	if _, err := b.lifecycles(ctx, s, times(1)); err != nil {
-		return g, err
+		return err
 	}
 	if err := execSQL(ctx, s.databaseURL, append(copyStatements("public", ended), "ANALYZE")...); err != nil {
-		return g, err
+		return err
 	}
 	_, err := s.leavePending(ctx, pending)
-	return g, errors.Join(err, execSQL(ctx, s.databaseURL, "VACUUM ANALYZE", "CHECKPOINT"))
-}
-
-func (g *aged) signIn(ctx context.Context) (err error) {
-	if g.client, err = g.connect(ctx); err != nil {
-		return err
-	}
-	token := strings.TrimPrefix(g.asReviewer, bearer)
-	if err := g.send("POST", "/login", "Content-Type: application/x-www-form-urlencoded", "token="+token); err != nil {
-		return err
-	}
-	_, header, err := g.receive()
-	cookie, _, _ := strings.Cut(header.Get("Set-Cookie"), ";")
-	g.asPerson = "Cookie: " + cookie
-	return err
+	return errors.Join(err, execSQL(ctx, s.databaseURL, "VACUUM ANALYZE", "CHECKPOINT"))
 }

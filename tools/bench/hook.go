@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 )
 
 const (
@@ -30,20 +29,18 @@ func (b *bench) hook(ctx context.Context, o options) error {
 		{b.binary, "hook", "claude-code", "--guard"},
 		{filepath.Join(home, "node_modules", ".bin", "cc-safety-net"), "hook", "--claude-code"},
 	}
-	took := make([][]float64, len(hooks))
-	for range hookSamples * o.rounds {
-		for i, argv := range hooks {
-			cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-			cmd.Dir, cmd.Env, cmd.Stdin = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}, strings.NewReader(event)
-			began := time.Now()
-			if output, err := cmd.CombinedOutput(); err != nil || strings.Contains(string(output), "deny") {
-				return fmt.Errorf("%s did not pass the line: %s (%w)", argv[0], output, err)
-			}
-			took[i] = append(took[i], milliseconds(time.Since(began)))
+	took, err := timeInTurn(hooks, hookSamples*o.rounds, func(argv []string) error {
+		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+		cmd.Dir, cmd.Env, cmd.Stdin = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}, strings.NewReader(event)
+		if output, err := cmd.CombinedOutput(); err != nil || strings.Contains(string(output), "deny") {
+			return fmt.Errorf("%s did not pass the line: %s (%w)", argv[0], output, err)
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	ours, theirs := median(took[0]), median(took[1])
 	fmt.Printf("| a hook's whole process | Yesonce, ms | %s, ms | ratio |\n|---|--:|--:|--:|\n| a line that needs no look | %.1f | %.1f | %.2f |\n\n",
-		rivalHook, ours, theirs, ours/theirs)
+		rivalHook, took[0], took[1], took[0]/took[1])
 	return nil
 }

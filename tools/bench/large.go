@@ -137,16 +137,6 @@ func (s *server) holdUnread(ctx context.Context, n int, send func(*client, int) 
 	return err
 }
 
-// callOnce makes one request on a connection of its own.
-func (s *server) callOnce(ctx context.Context, method, path, header, body string) (string, error) {
-	c, err := s.connect(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer c.close()
-	return c.call(method, path, header, body)
-}
-
 func sendLarge(ctx context.Context, s *server) (string, error) {
 	note := noteOf(4<<20 - 100)
 	return s.atOnce(ctx, "requests of 4 MiB", largeAtOnce, "/v1/actions", s.asAgent, func() string { return s.submission(note) })

@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -33,6 +32,9 @@ func (b *bench) race(ctx context.Context, o options) error {
 	})
 	for binary := range strings.FieldsFuncSeq(o.rivals, func(r rune) bool { return r == ',' }) {
 		chosen = append(chosen, contender{name: binary, binary: binary, settings: atMostOnce.settings})
+	}
+	if len(chosen) == 0 {
+		return fmt.Errorf("no contender has any of %q in its name", o.only)
 	}
 	for _, c := range chosen {
 		s, err := b.start(ctx, c)
@@ -94,21 +96,23 @@ func (b *bench) turn(ctx context.Context, e *entrant, duration time.Duration) er
 
 func printRace(entrants []*entrant) {
 	fmt.Printf("| | lifecycles/s, %d clients | accept to effect, 1 client, ms | own CPU, ms each | Postgres CPU, ms each |\n|---|--:|--:|--:|--:|\n", clients)
-	var ours, floor *entrant
-	bestRate, bestLatency := 0.0, math.Inf(1)
 	for _, e := range entrants {
 		fmt.Printf("| %s | %.0f | %.2f | %.2f | %.2f |\n", e.name, median(e.rate), median(e.latency), median(e.ownCPU), median(e.postgresCPU))
-		switch {
-		case e.contender == atMostOnce:
-			ours = e
-		case e.contender == pipelinedFloor:
-			floor = e
-		case e.rival:
-			bestRate, bestLatency = max(bestRate, median(e.rate)), min(bestLatency, median(e.latency))
-		}
 	}
-	if ours != nil && floor != nil && bestRate > 0 {
-		fmt.Printf("\nAt most once, Yesonce has %.2f× the rate of the faster peer and %.0f%% of the pipelined floor's, and takes %.2f× the quicker peer's time from accept to effect.\n\n",
-			median(ours.rate)/bestRate, 100*median(ours.rate)/median(floor.rate), median(ours.latency)/bestLatency)
+	first := entrants[0]
+	fmt.Printf("\n| %s, against | rate | time from accept to effect |\n|---|--:|--:|\n", first.name)
+	for _, e := range entrants[1:] {
+		fmt.Printf("| %s | %s | %s |\n", e.name, ratioByRound(first.rate, e.rate), ratioByRound(first.latency, e.latency))
 	}
+	fmt.Println()
+}
+
+// ratioByRound divides within each round, since the machine's speed changes between them. It gives the median and the middle half.
+func ratioByRound(ours, theirs []float64) string {
+	ratios := make([]float64, len(ours))
+	for i := range ours {
+		ratios[i] = ours[i] / theirs[i]
+	}
+	slices.Sort(ratios)
+	return fmt.Sprintf("%.2f (%.2f to %.2f)", median(ratios), ratios[len(ratios)/4], ratios[len(ratios)*3/4])
 }

@@ -42,11 +42,9 @@ func (b *bench) upgrade(ctx context.Context, o options) error {
 	defer s.stop()
 	// The gate takes the connection at once, and answers when it has migrated.
 	var answer string
-	err = eventually(ctx, "start after the upgrade", func() error {
-		return s.inParallel(ctx, 1, times(1), func(c *client) (err error) {
-			answer, err = c.call("GET", "/v1/happened?target=ch_old1x", c.asAgent, "")
-			return err
-		})
+	err = eventually(ctx, "start after the upgrade", func() (err error) {
+		answer, err = s.callOnce(ctx, "GET", "/v1/happened?target=ch_old1x", s.asAgent, "")
+		return err
 	})
 	if err != nil {
 		return err
