@@ -67,11 +67,9 @@ type Action struct {
 	Gap          *Gap          // the gap in which it may have run, until its state says so
 	OwnerUnknown bool          // for a pending action: no person has the name in Owner
 
-	// OverLimit names a policy whose limit refused the last try to save this change.
-	OverLimit string
-	// Grants may allow it as it is submitted, but for EndedGrants, which the database has refused since they were read.
-	Grants      []*Grant
-	EndedGrants []string
+	Refused
+	// Grants may allow it as it is submitted.
+	Grants []*Grant
 	// Now is the database's time when the action was read. Every change is stamped with it.
 	Now time.Time
 	// Slot is the place that a new draft or pending action asks for.
@@ -80,6 +78,12 @@ type Action struct {
 	Version int64
 
 	unsaved Unsaved
+}
+
+// Refused is what the database has refused in earlier tries to save one change.
+type Refused struct {
+	OverLimit   string   // a policy that is past its limit
+	EndedGrants []string // those that have ended since they were read
 }
 
 // Slot is one of an agent's max_open places for drafts and pending actions. No two have the same, which keeps the limit exact.

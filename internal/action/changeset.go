@@ -55,12 +55,12 @@ func NewChangeset(steps []*Action) *Changeset {
 	return c
 }
 
-// CloneAt returns a copy whose steps can be changed at this time. overLimit is as in Action.
-func (c *Changeset) CloneAt(now time.Time, overLimit string) *Changeset {
+// CloneAt returns a copy whose steps can be changed at this time.
+func (c *Changeset) CloneAt(now time.Time, refused Refused) *Changeset {
 	clone := &Changeset{ID: c.ID, Steps: make([]*Action, len(c.Steps))}
 	for i, step := range c.Steps {
 		clone.Steps[i] = step.Clone()
-		clone.Steps[i].Now, clone.Steps[i].OverLimit = now, overLimit
+		clone.Steps[i].Now, clone.Steps[i].Refused = now, refused
 	}
 	return clone
 }

@@ -62,11 +62,10 @@ func (g *Gate) changeByID(ctx context.Context, id string, edit func(*action.Acti
 // so of any racing changes exactly one sees each state. An action past its expiry expires before edit sees it,
 // and one whose grant has ended returns to the inbox.
 func (g *Gate) change(ctx context.Context, current *action.Action, edit func(*action.Action) error) (*action.Action, error) {
-	var overLimit string
-	var endedGrants []string
+	var refused action.Refused
 	for try := range maxTries {
 		a := current.Clone()
-		a.Now, a.OverLimit, a.EndedGrants = g.store.Now(), overLimit, endedGrants
+		a.Now, a.Refused = g.store.Now(), refused
 		var err error
 		switch {
 		case try == 0 && a.State == action.Approved && a.Overdue():
@@ -84,10 +83,7 @@ func (g *Gate) change(ctx context.Context, current *action.Action, edit func(*ac
 		switch {
 		case err == nil:
 			return a, nil
-		case policyOverLimit(err) != "":
-			overLimit = policyOverLimit(err)
-		case grantEnded(err) != "":
-			endedGrants = append(endedGrants, grantEnded(err))
+		case noteRefusal(&refused, err):
 		case !errors.Is(err, store.ErrConflict):
 			return nil, err
 		default:

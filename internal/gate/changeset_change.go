@@ -62,9 +62,9 @@ func unchanged(*action.Changeset) error { return nil }
 
 // changeChangeset is change for all the steps of a changeset, which must have been read whole and a moment ago.
 func (g *Gate) changeChangeset(ctx context.Context, current *action.Changeset, edit func(*action.Changeset) error) (*action.Changeset, error) {
-	var overLimit string
+	var refused action.Refused
 	for range maxTries {
-		c := current.CloneAt(g.store.Now(), overLimit)
+		c := current.CloneAt(g.store.Now(), refused)
 		var err error
 		if c.Expire() {
 			if err = g.saveChangeset(ctx, c); err == nil {
@@ -77,8 +77,7 @@ func (g *Gate) changeChangeset(ctx context.Context, current *action.Changeset, e
 		switch {
 		case err == nil:
 			return c, nil
-		case policyOverLimit(err) != "":
-			overLimit = policyOverLimit(err)
+		case noteRefusal(&refused, err):
 		case !errors.Is(err, store.ErrConflict):
 			return nil, err
 		default:

@@ -61,20 +61,19 @@ func (g *Gate) submitChangeset(ctx context.Context, who action.Principal, s Chan
 	if err != nil {
 		return nil, false, err
 	}
-	var overLimit string
+	var refused action.Refused
 	for range maxTries {
 		if gap == nil && g.store.KnownGap() != nil {
 			return g.submitChangeset(ctx, who, s) // the database may have forgotten this very request
 		}
-		if c, err = g.newChangeset(ctx, blank, planned, overLimit, recalled); err == nil {
+		if c, err = g.newChangeset(ctx, blank, planned, refused, recalled); err == nil {
 			err = g.saveChangeset(ctx, c)
 		}
 		if err == nil {
 			return c, false, nil
 		}
-		overLimit = cmp.Or(policyOverLimit(err), overLimit)
 		full := action.CodeOf(err) == action.CodeTooManyOpen
-		if !full && !errors.Is(err, store.ErrConflict) && policyOverLimit(err) == "" {
+		if !full && !errors.Is(err, store.ErrConflict) && !noteRefusal(&refused, err) {
 			return nil, false, err
 		}
 		// The same request, sent twice at once, may have taken the key or the last places.
@@ -212,8 +211,8 @@ func lookBeforeEarlierStep(refusal error) look {
 }
 
 // newChangeset returns the new changeset, as far as policy and the twins of its steps take it, if its agent has room for it.
-func (g *Gate) newChangeset(ctx context.Context, blank *action.Changeset, planned []plannedStep, overLimit string, recalled bool) (*action.Changeset, error) {
-	c := blank.CloneAt(g.store.Now(), overLimit)
+func (g *Gate) newChangeset(ctx context.Context, blank *action.Changeset, planned []plannedStep, refused action.Refused, recalled bool) (*action.Changeset, error) {
+	c := blank.CloneAt(g.store.Now(), refused)
 	for _, step := range c.Steps {
 		step.CreatedAt, step.UpdatedAt = step.Now, step.Now
 	}

@@ -29,17 +29,14 @@ func (g *Gate) recallChangeset(ctx context.Context, blank *action.Changeset) (re
 
 // EraseAgain repeats an erasure that the database has forgotten, if it has the action and that has ended.
 func (g *Gate) EraseAgain(ctx context.Context, id string) error {
-	a, err := g.store.Action(ctx, id)
+	_, err := g.changeByID(ctx, id, func(a *action.Action) error {
+		if a.State.Ended() && !a.Erased {
+			a.Erase(action.ActorGate)
+		}
+		return nil
+	})
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
-	}
-	if err == nil {
-		_, err = g.change(ctx, a, func(a *action.Action) error {
-			if a.State.Ended() && !a.Erased {
-				a.Erase(action.ActorGate)
-			}
-			return nil
-		})
 	}
 	return err
 }

@@ -151,11 +151,3 @@ func grantFor(a *action.Action, r *action.Revision, twins action.Twins) (grant *
 	}
 	return nil, whyNot
 }
-
-// grantEnded names the grant whose end refused a write, if one did.
-func grantEnded(err error) string {
-	if ended, ok := errors.AsType[*store.GrantEndedError](err); ok {
-		return ended.ID
-	}
-	return ""
-}

@@ -29,11 +29,7 @@ func (g *Gate) EraseEnded(ctx context.Context, retain time.Duration) (more bool,
 	group.SetLimit(erasers)
 	for _, id := range ids {
 		group.Go(func() error {
-			current, err := g.store.Action(ctx, id)
-			if err != nil {
-				return err
-			}
-			_, err = g.change(ctx, current, func(a *action.Action) error {
+			_, err := g.changeByID(ctx, id, func(a *action.Action) error {
 				// A person may have resolved it since it was listed.
 				if a.State.Ended() && !a.Erased && a.UpdatedAt.Before(before) {
 					a.Erase(ActorRetention)

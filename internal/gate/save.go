@@ -82,13 +82,18 @@ func (g *Gate) write(ctx context.Context, a *action.Action) error {
 
 // refusedByStore reports whether err proves that nothing was written.
 func refusedByStore(err error) bool {
-	return errors.Is(err, store.ErrConflict) || policyOverLimit(err) != "" || grantEnded(err) != "" || action.CodeOf(err) != ""
+	return errors.Is(err, store.ErrConflict) || noteRefusal(new(action.Refused), err) || action.CodeOf(err) != ""
 }
 
-// policyOverLimit names the policy whose limit refused a write, if one did.
-func policyOverLimit(err error) string {
+// noteRefusal reports whether a policy's limit or a grant's end refused a write, and keeps that for the next try.
+func noteRefusal(refused *action.Refused, err error) bool {
 	if limited, ok := errors.AsType[*store.OverLimitError](err); ok {
-		return limited.Policy
+		refused.OverLimit = limited.Policy
+		return true
 	}
-	return ""
+	ended, ok := errors.AsType[*store.GrantEndedError](err)
+	if ok {
+		refused.EndedGrants = append(refused.EndedGrants, ended.ID)
+	}
+	return ok
 }

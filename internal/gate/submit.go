@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"hash/crc32"
@@ -92,12 +91,7 @@ func (g *Gate) submit(ctx context.Context, who action.Principal, s Submission) (
 
 // mayTryAgain reports whether a new look could lead to another outcome than err, and keeps what err has taught.
 func (r *request) mayTryAgain(err error) bool {
-	if id := grantEnded(err); id != "" {
-		r.blank.EndedGrants = append(r.blank.EndedGrants, id)
-		return true
-	}
-	r.blank.OverLimit = cmp.Or(policyOverLimit(err), r.blank.OverLimit)
-	return errors.Is(err, store.ErrConflict) || policyOverLimit(err) != ""
+	return errors.Is(err, store.ErrConflict) || noteRefusal(&r.blank.Refused, err)
 }
 
 // makeUnseen makes the action with no look at its key or its twins. It returns nil if the store's guards could not make up for that.

@@ -59,7 +59,10 @@ func queueExtras(batch *pgx.Batch, c *change) {
 	if c.updates() && c.revises() && r.Cause == action.CauseSubmitted {
 		batch.Queue("drop_draft_revision", args{"id": id, "version": version, "revision": r.Number})
 	}
-	queueRevisionUpdates(batch, c)
+	if c.Unsaved().Ruled && !c.revises() {
+		batch.Queue("update_revision_details", args{"id": id, "version": version, "revision": r.Number, "details": encode(r)})
+	}
+	queueWriteOnly(batch, c)
 	if c.presumed() {
 		batch.Queue("number_presumed_draft", args{"id": id, "version": version, "revision": r.Number})
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -51,12 +50,7 @@ func (s *Store) LapseConnection(ctx context.Context, c Connection, why string) e
 }
 
 func (s *Store) changeConnection(ctx context.Context, statement string, arguments args, event action.Event) error {
-	return s.withEvents(ctx, func(tx pgx.Tx) ([]action.Event, error) {
-		if changed, err := changeOn(ctx, tx, statement, arguments); !changed {
-			return nil, err
-		}
-		return []action.Event{event}, nil
-	})
+	return s.withEvents(ctx, func(tx pgx.Tx) ([]action.Event, error) { return eventIfChanged(ctx, tx, statement, arguments, event) })
 }
 
 // Disconnect forgets all about a connection. Saying it twice changes nothing.
@@ -76,11 +70,7 @@ func (s *Store) WantScopes(ctx context.Context, id string, scopes []string) erro
 
 // ClaimRenewal gives one process the use of c's refresh token. It fails while another has it, and once it has been replaced.
 func (s *Store) ClaimRenewal(ctx context.Context, c Connection, lease time.Duration) (bool, error) {
-	claimed, err := one(ctx, s, pgx.RowTo[bool], "claim_renewal", args{"id": c.ID, "version": c.Version, "lease": lease})
-	if errors.Is(err, ErrNotFound) {
-		return false, nil
-	}
-	return claimed, err
+	return zeroIfNotFound(one(ctx, s, pgx.RowTo[bool], "claim_renewal", args{"id": c.ID, "version": c.Version, "lease": lease}))
 }
 
 // ReleaseRenewal ends a claim that brought no tokens.

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/sleep"
 )
 
 // Record stores events that go with no change, such as a refusal.
@@ -14,7 +15,7 @@ func (s *Store) Record(ctx context.Context, events ...action.Event) error {
 	for i := range events {
 		events[i].At = s.Now()
 	}
-	defer s.signalWrote()
+	defer sleep.Wake(s.wrote)
 	return s.commitWithoutAction(ctx, &change{events: events})
 }
 
@@ -30,7 +31,7 @@ func (s *Store) commitWithoutAction(ctx context.Context, c *change) (err error) 
 func (s *Store) withEvents(ctx context.Context, change func(tx pgx.Tx) ([]action.Event, error)) error {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	defer s.signalWrote()
+	defer sleep.Wake(s.wrote)
 	return withEventsOn(ctx, s.pool, change)
 }
 
@@ -56,6 +57,14 @@ func withEventsOn(ctx context.Context, db connection, change func(tx pgx.Tx) ([]
 		}
 		return nil
 	})
+}
+
+// eventIfChanged runs a statement, and returns its event only if it changed a row.
+func eventIfChanged(ctx context.Context, tx pgx.Tx, statement string, arguments args, event action.Event) ([]action.Event, error) {
+	if changed, err := changeOn(ctx, tx, statement, arguments); !changed {
+		return nil, err
+	}
+	return []action.Event{event}, nil
 }
 
 // Events returns an action's events, oldest first.

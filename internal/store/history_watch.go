@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/sleep"
 	"github.com/yesonce/yesonce/internal/store/evidence"
 )
 
@@ -132,13 +133,8 @@ func (w *historyWatch) checkConnection(ctx context.Context, conn *pgx.Conn) erro
 func (w *historyWatch) awaitVerdict(ctx context.Context) (historyReading, error) {
 	for {
 		r, err := w.check(ctx, w.pool)
-		if !errors.Is(err, errUndecided) {
+		if !errors.Is(err, errUndecided) || !sleep.For(ctx, verdictRetryDelay) {
 			return r, err
-		}
-		select {
-		case <-ctx.Done():
-			return r, err
-		case <-time.After(verdictRetryDelay):
 		}
 	}
 }

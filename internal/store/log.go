@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/sleep"
 )
 
 // LogSize returns the number of events in the log, which is also the next free position.
@@ -33,8 +34,7 @@ func (s *Store) Touches(ctx context.Context, from int64, limit int) (Touches, er
 
 // Announce tells the processes that listen that the log has grown.
 func (s *Store) Announce(ctx context.Context) error {
-	_, err := collect(ctx, s, ignoreRow, "announce_events", args{})
-	return err
+	return s.exec(ctx, "announce_events", args{})
 }
 
 // Listen calls heard whenever some process has added to the log, until ctx ends or the connection breaks.
@@ -69,18 +69,11 @@ func (s *Store) Listen(ctx context.Context, heard func()) error {
 // to do so, and until then keep plans that read a table whole because it was small when they were made.
 func (s *Store) KeepPlansFresh(ctx context.Context) {
 	const smallest, largest = 1 << 10, 1 << 19
-	poll := time.NewTicker(time.Second)
-	defer poll.Stop()
-	for analyzedAt := int64(smallest); analyzedAt < largest; {
+	for analyzedAt := int64(smallest); analyzedAt < largest && sleep.For(ctx, time.Second); {
 		if size, err := s.LogSize(ctx); err == nil && size >= 2*analyzedAt {
 			if analyzedAt = size; size < 2*largest {
-				_, _ = collect(ctx, s, ignoreRow, "analyze_growing_tables", args{}) // a failure costs only speed
+				_ = s.exec(ctx, "analyze_growing_tables", args{}) // a failure costs only speed
 			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-poll.C:
 		}
 	}
 }

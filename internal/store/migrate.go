@@ -16,6 +16,7 @@ import (
 	"github.com/golang-migrate/migrate/v4/source/iofs"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/yesonce/yesonce/internal/sleep"
 	"github.com/yesonce/yesonce/migrations"
 )
 
@@ -117,20 +118,15 @@ func (d *txDriver) step(name string, run func() error) error {
 
 // logWhileWaiting logs a message every few seconds, until stop is called.
 func logWhileWaiting(log *slog.Logger, message string) (stop func()) {
-	began, stopped := time.Now(), make(chan struct{})
+	ctx, cancel := context.WithCancel(context.Background())
 	var logging sync.WaitGroup
 	logging.Go(func() {
-		for {
-			select {
-			case <-stopped:
-				return
-			case <-time.After(progressInterval):
-				log.Info(message, "elapsed", time.Since(began).Round(time.Second).String())
-			}
+		for began := time.Now(); sleep.For(ctx, progressInterval); {
+			log.Info(message, "elapsed", time.Since(began).Round(time.Second).String())
 		}
 	})
 	return func() {
-		close(stopped)
+		cancel()
 		logging.Wait()
 	}
 }

@@ -17,18 +17,12 @@ func (s *Store) SetPaused(ctx context.Context, by, agent string, paused bool) er
 		if paused {
 			return pause(ctx, tx, by, agent)
 		}
-		if changed, err := changeOn(ctx, tx, "resume", args{"agent": agent}); !changed {
-			return nil, err
-		}
-		return []action.Event{action.NewEvent(by, action.EventResumed, action.Data{"agent": agent})}, nil
+		return eventIfChanged(ctx, tx, "resume", args{"agent": agent}, action.NewEvent(by, action.EventResumed, action.Data{"agent": agent}))
 	})
 }
 
 func pause(ctx context.Context, tx pgx.Tx, by, agent string) ([]action.Event, error) {
-	if changed, err := changeOn(ctx, tx, "pause", args{"agent": agent, "by": by}); !changed {
-		return nil, err
-	}
-	return []action.Event{action.NewEvent(by, action.EventPaused, action.Data{"agent": agent})}, nil
+	return eventIfChanged(ctx, tx, "pause", args{"agent": agent, "by": by}, action.NewEvent(by, action.EventPaused, action.Data{"agent": agent}))
 }
 
 // Pauses lists the pauses in force.

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/sleep"
 )
 
 // ErrConflict says that nothing was written, because what the change rests on is out of date. Read again.
@@ -44,7 +45,7 @@ func (s *Store) commit(changes []*change, send func() error) error {
 	}
 	for _, c := range changes {
 		if len(c.events) > 0 {
-			s.signalWrote()
+			sleep.Wake(s.wrote)
 		}
 		c.Saved()
 	}

@@ -173,13 +173,6 @@ func (s *Store) Now() time.Time { return s.clock.now() }
 // Wrote signals, without queueing, that this process has committed events.
 func (s *Store) Wrote() <-chan struct{} { return s.wrote }
 
-func (s *Store) signalWrote() {
-	select {
-	case s.wrote <- struct{}{}:
-	default:
-	}
-}
-
 // MayPass reports whether err could go away by itself, as when the database restarts. A broken constraint cannot.
 func MayPass(err error) bool {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/yesonce/yesonce/internal/action"
+	"github.com/yesonce/yesonce/internal/sleep"
 )
 
 // heldUntil is the time, on this machine's clock, by which a send must have stopped unless the lease is renewed.
@@ -20,13 +21,9 @@ func (j *job) keepLease(ctx context.Context) (stop func()) {
 	j.renewed = make(chan time.Time, 1)
 	// Most jobs end before the first renewal, and so never start the goroutine.
 	first := time.AfterFunc(lease/4, func() {
-		for pause := lease / 4; ctx.Err() == nil; pause = lease / 4 {
-			if !j.renew(ctx) {
+		for pause := time.Duration(0); sleep.For(ctx, pause); {
+			if pause = lease / 4; !j.renew(ctx) {
 				pause = min(pause, retryDatabaseEvery)
-			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(pause):
 			}
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/yesonce/yesonce/internal/gate"
 	"github.com/yesonce/yesonce/internal/live"
 	"github.com/yesonce/yesonce/internal/memory"
+	"github.com/yesonce/yesonce/internal/sleep"
 	"github.com/yesonce/yesonce/internal/store"
 	"github.com/yesonce/yesonce/internal/tool"
 )
@@ -103,20 +104,8 @@ func (w *Worker) await(ctx context.Context, timer <-chan time.Time, changed <-ch
 	return false
 }
 
-func (w *Worker) scanNow() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
-}
-
 func (w *Worker) keepSweeping(ctx context.Context) {
-	for rest := live.UntilPoll(0); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(rest):
-		}
+	for rest := live.UntilPoll(0); sleep.For(ctx, rest); {
 		found, effort, err := w.dispatch.Sweep(ctx)
 		rest = live.UntilPoll(time.Duration(effort) * quietRestPerRow)
 		if err != nil {
@@ -145,7 +134,7 @@ func (w *Worker) free(done gate.Job) {
 	defer w.mu.Unlock()
 	w.dispatch.Free(done)
 	if len(w.waiting[done.Tool]) > 0 && w.fillPlaces(done.Tool) {
-		w.scanNow()
+		sleep.Wake(w.wake)
 	}
 }
 

@@ -54,6 +54,10 @@ RETURNING a.id;
 -- A draft's revision is written again when the draft is submitted.
 DELETE FROM revisions WHERE action_id = (SELECT id FROM saved_actions WHERE id = @id AND version = @version) AND number = @revision;
 
+-- name: update_revision_details
+UPDATE revisions SET details = @details
+WHERE action_id = (SELECT id FROM saved_actions WHERE id = @id AND version = @version) AND number = @revision;
+
 -- name: insert_revisions
 INSERT INTO revisions (action_id, number, agent, tool, target, fingerprint, shared_fingerprint, twin, repeat_of, args, masked_args,
                        summary, agent_summary, plan, preview, preview_text, details, shown, search, words, terms,

@@ -14,7 +14,8 @@ SELECT id, bytes
 FROM unnest(@open_states::text[]) AS open_state,
      unnest(coalesce(CASE WHEN @only_open THEN @teams::text[] END, teams_in_state(open_state))) AS one_team, LATERAL (
     SELECT a.id, length(r.args) + length(r.plan) + length(r.preview_text) AS bytes
-    FROM actions a JOIN revisions r ON r.action_id = a.id AND r.number = a.revision
+    FROM actions a JOIN revisions r ON r.action_id = a.id AND r.number = a.revision,
+         LATERAL (SELECT CASE WHEN @by_agent::bool THEN split_part(r.search, 'WITHHELD', 1) ELSE r.search END) AS visible (searched)
     WHERE CASE WHEN @only_open THEN a.state = ANY (ARRAY[open_state]) AND a.state <> 'succeeded' AND a.team = one_team
                -- ran is stored as failed. Its mark is found as text, since -> refuses JSON that holds a NUL.
                ELSE (@states::text[] IS NULL OR a.state = ANY (array_replace(@states, 'ran', 'failed')))
@@ -32,11 +33,11 @@ FROM unnest(@open_states::text[]) AS open_state,
       -- The rest is for a search.
       AND (@up_to::text = '' OR a.id <= @up_to AND r.action_id <= @up_to)
       AND (@ids::text[] IS NULL OR a.id = ANY (@ids) AND r.action_id = ANY (@ids))
-      AND (@patterns::text[] IS NULL OR CASE WHEN @by_agent::bool THEN split_part(r.search, 'WITHHELD', 1) ELSE r.search END LIKE ALL (@patterns))
+      AND (@patterns::text[] IS NULL OR searched LIKE ALL (@patterns))
       AND (@words::text = '' OR string_to_array(r.words, ' ') @> string_to_array(@words, ' '))
       AND (@terms IS NULL OR NOT EXISTS (
           SELECT FROM terms t
-          WHERE (a.id = t.id OR CASE WHEN @by_agent::bool THEN split_part(r.search, 'WITHHELD', 1) ELSE r.search END LIKE t.pattern OR (t.in_erased OR NOT a.erased) AND (
+          WHERE (a.id = t.id OR searched LIKE t.pattern OR (t.in_erased OR NOT a.erased) AND (
                     a.deciders && t.deciders OR a.state = 'cancelled' AND a.ending::text LIKE ANY (t.cancellations)
                     OR (SELECT search ~ t.note_pattern FROM notes WHERE action_id = a.id))) IS NOT TRUE))
     ORDER BY CASE WHEN @only_open AND @oldest_first THEN a.state END, CASE WHEN @only_open AND NOT @oldest_first THEN a.state END DESC,
