@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -9,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/yesonce/yesonce/internal/action"
@@ -57,42 +55,30 @@ func argumentTerms(args []byte, withStrings bool) []int64 {
 	if err != nil {
 		return []int64{}
 	}
-	w := termWalker{canonical: canonical, tokens: jsontext.NewDecoder(bytes.NewBuffer(canonical)), withStrings: withStrings, terms: []int64{}}
-	w.value(ofArguments, false)
-	return w.terms
-}
-
-// termWalker reads JSON that is known to be valid, so it meets no errors.
-type termWalker struct {
-	canonical   []byte
-	tokens      *jsontext.Decoder
-	withStrings bool
-	terms       []int64
-}
-
-func (w *termWalker) value(path int64, inList bool) {
-	start := w.tokens.InputOffset()
-	switch w.tokens.PeekKind() {
-	case '{':
-		for _, _ = w.tokens.ReadToken(); w.tokens.PeekKind() == '"'; {
-			name, _ := w.tokens.ReadValue()
-			w.value(term(path, name), inList)
+	r, terms := exactjson.NewReader(canonical), []int64{}
+	defer func() { _ = r.Close() }() // canonical JSON has no faults
+	var walk func(path int64, inList bool)
+	walk = func(path int64, inList bool) {
+		start, token := r.Offset(), r.Token()
+		switch kind := exactjson.Kind(token); {
+		case kind == exactjson.Object:
+			for r.More() {
+				walk(term(path, r.Value()), inList)
+			}
+			return
+		case kind == exactjson.Array:
+			for r.More() {
+				walk(path, true)
+			}
+		case kind == exactjson.String && withStrings:
+			terms = append(terms, term(ofString, token))
 		}
-		_, _ = w.tokens.ReadToken()
-		return
-	case '[':
-		for _, _ = w.tokens.ReadToken(); w.tokens.PeekKind() != ']'; {
-			w.value(path, true)
-		}
-		_, _ = w.tokens.ReadToken()
-	default:
-		if raw, _ := w.tokens.ReadValue(); w.withStrings && raw.Kind() == '"' {
-			w.terms = append(w.terms, term(ofString, raw))
+		if !inList {
+			terms = append(terms, term(path, canonical[start:r.Offset()]))
 		}
 	}
-	if !inList {
-		w.terms = append(w.terms, term(path, w.canonical[start:w.tokens.InputOffset()]))
-	}
+	walk(ofArguments, false)
+	return terms
 }
 
 // arrayLiteral spells a list for Postgres, which has no arrays of arrays that differ in length.
