@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/exactjson"
@@ -79,7 +78,9 @@ func (s *Submission) check() error {
 	case !bytes.HasPrefix(bytes.TrimSpace(s.Metadata), []byte("{")):
 		return action.Invalid("metadata must be a JSON object.")
 	}
-	if err := exactjson.Check(s.Metadata); errors.Is(err, exactjson.ErrInvalid) {
+	metadata := exactjson.NewReader(s.Metadata) // it is only kept, so the limits on numbers and depth do not apply
+	metadata.Value()
+	if err := metadata.Close(); err != nil {
 		return action.Errorf(action.CodeInvalidJSON, "metadata: %v.", err).Then("Correct the JSON and send it again.")
 	}
 	return cmp.Or(

@@ -175,3 +175,13 @@ func TestArgumentsTooManyToCheckAreTooLargeAndLeaveTheKeyFree(t *testing.T) {
 	s.Args = []byte(`{"n": [1]}`)
 	equal(t, "the state", g.SubmitWith(s).State, action.Pending)
 }
+
+func TestAHugeNumberInMetadataIsKeptAndHidesNoFaultAfterIt(t *testing.T) {
+	t.Parallel()
+	g := apptest.Start(t, `tools: {note: {caller: {}}}`)
+	s := gate.Submission{Tool: "note", Key: "k", Metadata: []byte(`{"n": 1e999999999999, "a": 1, "a": 2}`)}
+	a, _, err := g.App.Gate.Submit(t.Context(), agent, s)
+	refused(t, action.CodeInvalidJSON)(a, err)
+	s.Metadata = []byte(`{"n": 1e999999999999}`)
+	equal(t, "the metadata", string(g.SubmitWith(s).Metadata), string(s.Metadata))
+}
