@@ -31,6 +31,7 @@ var (
 		{name: "Yesonce, at most once, without keys", settings: atMostOnce.settings, keyless: true},
 		yesonce,
 		{name: "pipelined floor", peer: "pipelined"},
+		{name: "pipelined floor, a connection for each send", peer: "pipelined-fresh"},
 		{name: "plain floor", peer: "plain"},
 		{name: "River, 1 ms fetch cooldown", peer: "river-1ms"},
 		{name: "River, 5 ms fetch cooldown", peer: "river-5ms"},

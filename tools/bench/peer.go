@@ -39,6 +39,10 @@ type world struct {
 var peers = map[string]func(context.Context, *world) (engine, error){
 	"plain":     newPlainFloor,
 	"pipelined": newPipelinedFloor,
+	"pipelined-fresh": func(ctx context.Context, w *world) (engine, error) {
+		w.client.Transport = &http.Transport{DisableKeepAlives: true}
+		return newPipelinedFloor(ctx, w)
+	},
 	"river-1ms": riverWith(time.Millisecond),
 	"river-5ms": riverWith(5 * time.Millisecond),
 	"dbos":      newDBOS,
