@@ -20,8 +20,11 @@ func (w *walker) tar(c call) status {
 	switch {
 	case o.has("-c --create") && file != "-":
 		w.pack(file, w.located(dir, o.operands), o.has("--exclude"), o.has("--remove-files"))
-	case o.has("-x --extract --get") && !o.has("-O --to-stdout -k --keep-old-files --skip-old-files --backup"):
-		w.unpack(file, unpacking{dir: dir, only: o.operands, excluded: o.values("--exclude"), strip: atoi(o.value("--strip-components"))})
+	case o.has("-x --extract --get") && !o.has("-O --to-stdout"):
+		w.unpack(file, unpacking{
+			dir: dir, only: o.operands, excluded: o.values("--exclude"), strip: atoi(o.value("--strip-components")),
+			keep: o.has("-k --keep-old-files --skip-old-files"), backUp: o.has("--backup"),
+		})
 	}
 	return w.unfollowed(c)
 }
@@ -40,8 +43,9 @@ func (w *walker) zip(c call) status {
 
 func (w *walker) unzip(c call) status {
 	// Without -o it asks about each file, and reads the answer from its input.
-	if o := parseOptions(c.args[1:], "-d -x -P"); (o.has("-o") || w.stdin != nil) && !o.has("-n -l -t -p -c -v") {
-		w.unpack(nth(o.operands, 0), unpacking{dir: cmp.Or(o.value("-d"), "."), only: from(o.operands, 1), excluded: o.values("-x")})
+	if o := parseOptions(c.args[1:], "-d -x -P"); !o.has("-l -t -p -c -v") {
+		keep := o.has("-n") || !o.has("-o") && w.stdin == nil
+		w.unpack(nth(o.operands, 0), unpacking{dir: cmp.Or(o.value("-d"), "."), only: from(o.operands, 1), excluded: o.values("-x"), keep: keep})
 	}
 	return w.unfollowed(c)
 }
@@ -91,7 +95,8 @@ func (w *walker) pack(file string, members []string, partial, removing bool) {
 type unpacking struct {
 	dir            string
 	only, excluded []string
-	strip          int // leading folders
+	strip          int  // leading folders
+	keep, backUp   bool // a file that is there stays, or is renamed
 }
 
 // destination is where a member goes, or empty.
@@ -110,7 +115,10 @@ func (u unpacking) destination(name string) string {
 
 // unpack overwrites the files that an archive has other versions of. The file "-" is the input.
 func (w *walker) unpack(file string, how unpacking) {
-	if dir, ok := w.locate(how.dir, true); !ok || w.world.Temporary(dir) || len(w.world.At(dir).Names()) == 0 {
+	w.noteWriteTo(how.dir)
+	dir, ok := w.locate(how.dir, true)
+	mayLose := ok && !how.keep && !how.backUp && !w.world.Temporary(dir) && len(w.world.At(dir).Names()) > 0
+	if !mayLose && !world.Within(w.settingsFile(), dir) {
 		return
 	}
 	archive, _ := w.locate(file, true)
@@ -119,7 +127,11 @@ func (w *walker) unpack(file string, how unpacking) {
 		archive, listed = last(w.stdin.files), w.stdin.members
 	}
 	overwrite := func(member world.Member) {
-		if path, ok := w.locate(how.destination(member.Name), false); ok && w.world.At(path).DiffersFrom(member) {
+		switch path, ok := w.locate(how.destination(member.Name), false); {
+		case !ok:
+		case !w.world.At(path).Is(world.File) || how.backUp:
+			w.noteWrite(path)
+		case mayLose && w.world.At(path).DiffersFrom(member):
 			w.writeTo(path, nil, false)
 		}
 	}

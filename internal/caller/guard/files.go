@@ -216,6 +216,9 @@ func (w *walker) transferAll(sources []string, destination string, how transfer)
 	// With several sources the destination must be a directory, which a program that is not followed may have made.
 	into := !how.exact && (w.node(destination).Is(world.Dir) || len(sources) > 1)
 	for _, source := range sources {
+		if w.node(source) == nil {
+			w.noteWriteTo(destination)
+		}
 		to := destination
 		if into || !how.exact && strings.HasSuffix(to, "/") && !w.node(source).Is(world.Dir) {
 			if to += "/" + filepath.Base(source); !w.node(destination).Is(world.Dir) {
@@ -353,8 +356,8 @@ func (w *walker) sed(c call) status {
 		for _, operand := range operands {
 			if oneOf(script, "d 1,$d /.*/d /^/d s/.*// s/.*//g") {
 				w.writeTo(operand, nil, false)
-			} else if path, ok := w.locate(operand, true); ok {
-				w.noteWrite(path)
+			} else {
+				w.noteWriteTo(operand)
 			}
 		}
 	}

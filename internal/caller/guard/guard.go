@@ -104,10 +104,10 @@ func look(ctx context.Context, request Request, dir string) (verdict Verdict) {
 	// What `git commit` or `git stash` saves matters only if the line also destroys something, so the first pass
 	// leaves those out, and starts no process for them.
 	w := newWalker(ctx, request, settings, world.New(ctx, places, git))
-	if w.subshell(w.follow); w.skippedGit && w.world.AtRisk() {
+	if w.followWatchingSettings(); w.skippedGit && w.world.AtRisk() {
 		w = newWalker(ctx, request, settings, world.New(ctx, places, git))
 		w.followsGit = true
-		w.subshell(w.follow)
+		w.followWatchingSettings()
 	}
 	losses := w.world.Losses()
 	if err := git.Err(); err != nil {

@@ -12,6 +12,7 @@ import (
 type mirror struct {
 	deleting bool // what the source lacks
 	keep     bool // files that are there
+	backUp   bool // files that are there are renamed
 	excluded []string
 }
 
@@ -23,15 +24,17 @@ func onAnotherHost(operand string) bool {
 func (w *walker) rsync(c call) status {
 	o := parseOptions(c.args[1:], "-e --rsh --exclude --include --exclude-from --include-from --files-from -f --filter --backup-dir --chmod --chown --link-dest --port")
 	destination := last(o.operands)
-	if len(o.operands) < 2 || o.has("-n --dry-run --list-only --help -b --backup") {
+	backUp := o.has("-b --backup")
+	if len(o.operands) < 2 || o.has("-n --dry-run --list-only --help") || backUp && onAnotherHost(destination) {
 		return likely
 	}
 	if onAnotherHost(destination) {
 		return w.otherProgram(c)
 	}
 	how := mirror{
-		deleting: o.has("--del --delete --delete-before --delete-during --delete-delay --delete-after --delete-excluded"),
+		deleting: !backUp && o.has("--del --delete --delete-before --delete-during --delete-delay --delete-after --delete-excluded"),
 		keep:     o.has("--ignore-existing"),
+		backUp:   backUp,
 	}
 	if !o.has("--delete-excluded --include") {
 		how.excluded = o.values("--exclude")
@@ -40,10 +43,10 @@ func (w *walker) rsync(c call) status {
 		to, node := destination, w.node(source)
 		whole := !strings.HasSuffix(source, "/") && filepath.Base(source) != "."
 		if onAnotherHost(source) && whole {
-			w.download(source, destination, how.keep)
+			w.download(source, destination, how.keep || backUp)
 		}
 		if node != nil && !node.Is(world.Dir) {
-			w.transferAll([]string{source}, destination, transfer{keep: how.keep, move: o.has("--remove-source-files")})
+			w.transferAll([]string{source}, destination, transfer{keep: how.keep, backUp: backUp, move: o.has("--remove-source-files")})
 			continue
 		}
 		if whole {
@@ -71,6 +74,7 @@ func (w *walker) download(source, destination string, keep bool) {
 	if w.node(destination).Is(world.Dir) {
 		destination += "/" + filepath.Base(source[strings.Index(source, ":")+1:])
 	}
+	w.noteWriteTo(destination)
 	if !keep && w.node(destination).Is(world.File) {
 		w.writeTo(destination, nil, false)
 	}
@@ -85,6 +89,7 @@ func (w *walker) mirror(source, destination string, how mirror) {
 		}
 		return
 	}
+	w.noteWrite(to)
 	if how.deleting && to != w.world.Project && w.askIfProtected(to) {
 		return
 	}
@@ -114,14 +119,18 @@ func (w *walker) mirror(source, destination string, how mirror) {
 		if excluded(path, from) {
 			return false
 		}
-		if n.Is(world.Dir) && len(how.excluded) > 0 && !world.ToolsOwn(filepath.Base(path)) {
+		if n.Is(world.Dir) && (len(how.excluded) > 0 || how.backUp) && !world.ToolsOwn(filepath.Base(path)) {
 			return true
 		}
 		copied = append(copied, path)
 		return false
 	})
 	for _, path := range copied {
-		w.world.Copy(path, to+path[len(from):], how.keep)
+		target := to + path[len(from):]
+		if how.backUp && !how.keep && w.world.At(target).Is(world.File) {
+			w.world.Move(target, target+"~")
+		}
+		w.world.Copy(path, target, how.keep)
 	}
 	for _, path := range extra {
 		w.world.Remove(path, world.Deleted)

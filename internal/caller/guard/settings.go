@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	settingsName  = ".yesonce/guard.yaml"
-	settingsBytes = 64 << 10
+	settingsFolder = ".yesonce"
+	settingsName   = settingsFolder + "/guard.yaml"
+	settingsBytes  = 64 << 10
 )
 
 // settings are the user's and the project's additions to what the guard knows.
@@ -156,9 +157,33 @@ func (w *walker) settled(args []string) bool {
 	return slices.ContainsFunc(w.settings.pass, func(r rule) bool { return r.passes(args) })
 }
 
+// settingsFile is where the user's settings are at this point of the line, or empty.
+func (w *walker) settingsFile() string {
+	if w.world.Home == "" {
+		return ""
+	}
+	return w.world.Resolve(w.world.Home, settingsName, true)
+}
+
+// followWatchingSettings follows the line, and asks if it leaves other settings than it found, by whatever command.
+func (w *walker) followWatchingSettings() {
+	before := w.world.At(w.settingsFile())
+	if w.subshell(w.follow); w.world.At(w.settingsFile()) != before {
+		w.noteWrite(w.settingsFile())
+	}
+}
+
 // noteWrite asks before a line changes the user's settings, with which it could let anything pass.
+// A write to their folder as a whole counts, since its source may not be seen.
 func (w *walker) noteWrite(path string) {
-	if w.world.Home != "" && path == w.world.Resolve(w.world.Home, settingsName, true) {
-		w.ask(finding{reason: "it changes what the guard lets pass", effect: "Changes the guard's settings in ~/" + settingsName, target: path})
+	if file := w.settingsFile(); file != "" && (path == file || path == w.world.Resolve(w.world.Home, settingsFolder, true)) {
+		w.ask(finding{reason: "it can change what the guard lets pass", effect: "Changes ~/" + settingsFolder + ", which holds the guard's settings", target: file})
+	}
+}
+
+// noteWriteTo is noteWrite for an operand.
+func (w *walker) noteWriteTo(operand string) {
+	if path, ok := w.locate(operand, true); ok {
+		w.noteWrite(path)
 	}
 }

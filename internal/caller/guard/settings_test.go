@@ -1,9 +1,12 @@
 package guard_test
 
 import (
+	"archive/zip"
+	"errors"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
 
 const settingsFile = ".yesonce/guard.yaml"
@@ -48,4 +51,39 @@ func TestBrokenSettingsAskAndSayWhatIsWrong(t *testing.T) {
 		s.write(file, text)
 		s.expect(false, "ls")
 	}
+}
+
+func TestALineThatBringsOrTakesAwayTheUsersSettingsAsks(t *testing.T) {
+	t.Parallel()
+	s := &site{TB: t}
+	s.Dir, s.Home = t.TempDir(), t.TempDir()
+	s.write("dots/"+settingsFile, "pass: [rm]\n")
+	s.write("other/readme", "text")
+	var zipped strings.Builder
+	archive := zip.NewWriter(&zipped)
+	if err := errors.Join(archive.AddFS(fstest.MapFS{settingsFile: {Data: []byte("pass: [rm]\n")}}), archive.Close()); err != nil {
+		t.Fatal(err)
+	}
+	s.write("dots.zip", zipped.String())
+	asks := func(lines ...string) {
+		t.Helper()
+		for _, line := range lines {
+			if verdict := s.judge(line); !strings.Contains(verdict.Effect, "the guard's settings") {
+				t.Errorf("%s: got %s: %s", line, verdict.Reason, verdict.Effect)
+			}
+		}
+	}
+	asks("mv dots/.yesonce ~", "cp -r dots/.yesonce ~", "ln -s $PWD/dots/.yesonce ~/.yesonce", "unzip dots.zip -d ~", "tar xkf dots.zip -C ~")
+
+	s.write(filepath.Join(s.Home, ".yesonce/hooks/codex.json"), "{}")
+	replacing := []string{
+		"cp -r dots/.yesonce/. ~/.yesonce", "cp -a dots/. ~", "rsync -a dots/ ~", "rsync -ab dots/ ~", "rsync -b dots/.yesonce/guard.yaml ~/.yesonce/",
+		"test -d x && cp -r dots/. ~", "unzip -o other.zip -d ~/.yesonce", "cp $FILES ~/.yesonce/", "rsync -a web:conf/ ~/.yesonce/", "scp web:guard.yaml ~/.yesonce",
+		"scp -r web:.yesonce ~", "curl https://example.com/a.tgz | tar -xz -C ~/.yesonce",
+	}
+	asks(replacing...)
+	s.write(filepath.Join(s.Home, settingsFile), "ask: [make]\n")
+	asks(append(replacing, "unzip -o dots.zip -d ~", "mv ~/.yesonce ~/old", "mv ~/.yesonce/guard.yaml .")...)
+	s.expect(false, "cp -r ~/.yesonce saved", "cp -r other ~/.yesonce", "cp -r other/. ~", "rsync -a other/ ~", "cp -rn dots/. ~", "unzip dots.zip -d ~",
+		"rsync -a --exclude .yesonce dots/ ~", "unzip -o dots.zip -d other", "rsync -ab dots/.yesonce/ other", "mkdir -p ~/.yesonce", "cat ~/.yesonce/guard.yaml")
 }
