@@ -34,14 +34,27 @@ func openSession(id string) (session, error) {
 	var causes error
 	for _, parent := range parents {
 		s := session{dir: filepath.Join(parent, digest(id)), named: id != ""}
-		// Chmod fails on another user's directory, and on a file system that is read-only.
-		err := cmp.Or(os.MkdirAll(s.dir, 0o700), os.Chmod(parent, 0o700)) //nolint:gosec // it is a directory
+		err := s.create()
 		if err == nil {
 			return s, nil
 		}
 		causes = errors.Join(causes, err)
 	}
 	return session{}, fmt.Errorf("no directory can hold the claim: %w", causes)
+}
+
+// create refuses a parent that is a link or another user's: anyone can put one in the temporary directory,
+// and would then choose what removeIdleSessions removes and which tickets are read.
+func (s session) create() error {
+	parent := filepath.Dir(s.dir)
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return err
+	}
+	if info, err := os.Lstat(parent); err != nil || !info.IsDir() || !isOwn(info) {
+		return cmp.Or(err, fmt.Errorf("%s is a link or another user's; remove it", parent))
+	}
+	// Chmod fails on a file system that is read-only.
+	return cmp.Or(os.Chmod(parent, 0o700), os.MkdirAll(s.dir, 0o700)) //nolint:gosec // it is a directory
 }
 
 // startSession records the time anew when a session is resumed, since what was made in between is not the agent's.
