@@ -121,10 +121,9 @@ func checkSetup(cmd *cobra.Command, options setup.Options) error {
 		return fmt.Errorf("%s has no Yesonce hook, so nothing is gated; `%s` puts it in", options.Host.Title, options.SetupLine())
 	}
 	for _, in := range found {
-		if err := in.Check(cmd.Context()); err != nil {
+		if err := printLine(cmd, in.Path+" is live. "+hook.CheckPassed, in.Check(cmd.Context())); err != nil {
 			return err
 		}
-		cmd.Printf("%s is live. %s\n", in.Path, hook.CheckPassed)
 	}
 	return nil
 }
@@ -136,14 +135,13 @@ func removeSetup(cmd *cobra.Command, options setup.Options) error {
 	}
 	for _, change := range slices.Backward(changes) { // first what names the plug-in
 		changed, err := change.Remove()
-		if err != nil {
+		outcome := "There was no hook in "
+		if changed {
+			outcome = "Took the hook out of "
+		}
+		if err := printLine(cmd, outcome+change.Path, err); err != nil {
 			return err
 		}
-		outcome := "There was no hook in"
-		if changed {
-			outcome = "Took the hook out of"
-		}
-		cmd.Println(outcome, change.Path)
 	}
 	if others := setup.FindAll(options.Host, "."); others != nil {
 		cmd.PrintErrf("%s has the hook too.\n", others[0].Path)

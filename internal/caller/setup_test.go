@@ -38,6 +38,14 @@ func TestEveryHostsHookIsWrittenCheckedAndRemoved(t *testing.T) {
 	}
 }
 
+func TestSetupFailsIfItsAnswerCannotBeWritten(t *testing.T) {
+	t.Parallel()
+	d := callertest.New(t, "")
+	for _, flag := range []string{"--write", "--check", "--remove"} {
+		wantExit(t, d.Paste("yesonce setup claude-code "+flag+" 1</dev/null"), 1, "bad file descriptor")
+	}
+}
+
 func TestACheckNamesWhatKeepsTheHookFromWorking(t *testing.T) {
 	t.Parallel()
 	d := callertest.New(t, "")
