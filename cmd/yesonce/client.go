@@ -84,7 +84,7 @@ func asClient(cmd *cobra.Command, run func(s *session, args []string) error) *co
 		s := &session{Client: client, ctx: cmd.Context(), cmd: cmd, out: cmd.OutOrStdout(), json: *asJSON}
 		err = run(s, args)
 		if problem, ok := errors.AsType[*api.Problem](err); ok && s.json {
-			_ = s.printJSON(problem)
+			_ = printJSON(s.out, problem)
 		}
 		return explainClientError(err)
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"os"
 	"strings"
 
@@ -60,7 +59,7 @@ func examine(ctx context.Context, f *databaseFlags) []doctor.Finding {
 
 func printFindings(cmd *cobra.Command, findings []doctor.Finding, asJSON bool) error {
 	if asJSON {
-		return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]any{"findings": findings})
+		return printJSON(cmd.OutOrStdout(), map[string]any{"findings": findings})
 	}
 	var rows [][]string
 	for _, finding := range findings {

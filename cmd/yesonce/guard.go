@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -65,9 +64,7 @@ func printVerdict(cmd *cobra.Command, verdict guard.Verdict, asJSON bool) error 
 		answer.Verdict = "ask"
 	}
 	if asJSON {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(answer)
+		return printJSON(cmd.OutOrStdout(), answer)
 	}
 	text := answer.Verdict + ": " + visible.Line(answer.Reason) + "\n"
 	if verdict.Ask {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -137,7 +136,7 @@ func (r *replayReport) add(a *action.Action) error {
 		warning = "  ! a person rejected it"
 	}
 	if r.json {
-		return json.NewEncoder(r.out).Encode(d)
+		return printJSON(r.out, d)
 	}
 	_, err := fmt.Fprintf(r.out, "%s  %s\n    %s\n", d.ID, d.Summary,
 		visible.Line(fmt.Sprintf("key %s: %s (%s) -> %s (%s)%s", d.Key, d.Was, d.WasBy, d.Would, d.WouldBy, warning)))

@@ -29,21 +29,22 @@ func (s *session) print(text string) error {
 }
 
 // printJSON gives a program the exact bytes, and a terminal the same value with its hidden characters escaped.
-func (s *session) printJSON(value any) error {
-	if !isTerminal(s.out) {
-		return api.Encode(s.out, value)
+func printJSON(out io.Writer, value any) error {
+	if !isTerminal(out) {
+		return api.Encode(out, value)
 	}
 	encoded, err := api.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return s.print(visible.JSON(string(exactjson.Indent(encoded))) + "\n")
+	_, err = fmt.Fprintln(out, visible.JSON(string(exactjson.Indent(encoded))))
+	return err
 }
 
 // answer prints what the gate answered: as JSON with --json, and else as this text.
 func (s *session) answer(value any, text string) error {
 	if s.json {
-		return s.printJSON(value)
+		return printJSON(s.out, value)
 	}
 	return s.print(text)
 }

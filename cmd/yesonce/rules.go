@@ -144,7 +144,7 @@ func (e *ruleExport) report(s *session) (err error) {
 	}
 	switch {
 	case s.json:
-		err = s.printJSON(e)
+		err = printJSON(s.out, e)
 	case e.Written:
 		err = s.print(fmt.Sprintf("Updated %s. %s\n", e.File, count))
 	case e.UpToDate:

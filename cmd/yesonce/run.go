@@ -44,7 +44,7 @@ func newRunCommand() *cobra.Command {
 		}
 		status, a, err := command.Run(s.ctx, s.Client)
 		if err == nil && s.json && a != nil {
-			_ = s.printJSON(a) // the exit status must stay the command's
+			_ = printJSON(s.out, a) // the exit status must stay the command's
 		}
 		if err == nil && status != 0 {
 			return exitError{code: status}
