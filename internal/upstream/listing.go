@@ -108,6 +108,12 @@ func (s *server) adopt(given *rawListing) bool {
 		return fmt.Sprint(!strings.HasSuffix(tool.UpstreamName(s.name, t.Tool), t.Tool), t.Tool)
 	}
 	slices.SortStableFunc(next.tools, func(a, b listedTool) int { return strings.Compare(changed(a), changed(b)) })
+	// Of a name that is listed twice the first entry stays, and it is a read only if every entry says so.
+	for i := len(next.tools) - 1; i > 0; i-- {
+		if earlier, later := &next.tools[i-1], next.tools[i]; earlier.Tool == later.Tool && !later.claimsRead {
+			earlier.claimsRead = false
+		}
+	}
 	next.tools = slices.CompactFunc(next.tools, func(a, b listedTool) bool { return a.Tool == b.Tool })
 	if s.listsThisGate(next.tools) {
 		next = &listing{loops: true, notes: []string{"It leads back to this gate, so its tools are left out. Remove it from mcpServers."}}

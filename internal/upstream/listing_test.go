@@ -28,3 +28,17 @@ func TestAToolIsCalledByTheServersOwnName(t *testing.T) {
 		}
 	}
 }
+
+func TestANameThatIsListedTwiceIsAReadOnlyIfBothSaySo(t *testing.T) {
+	read, write := []byte(`{"name":"a","annotations":{"readOnlyHint":true}}`), []byte(`{"name":"a"}`)
+	for _, c := range []struct {
+		tools []json.RawMessage
+		read  bool
+	}{{[]json.RawMessage{read, write}, false}, {[]json.RawMessage{write, read}, false}, {[]json.RawMessage{read, read}, true}} {
+		s := &server{name: "db", gateway: &Gateway{}, secrets: secret.New(&config.File{})}
+		s.adopt(&rawListing{tools: c.tools})
+		if tools := s.listing.Load().tools; len(tools) != 1 || tools[0].claimsRead != c.read {
+			t.Errorf("%s: got %+v", c.tools, tools)
+		}
+	}
+}
