@@ -178,3 +178,24 @@ func TestSlacksRefusalsReachAdminsAndAreRetried(t *testing.T) {
 	s.await(0, "ch_1")
 	awaitNoProblem(t, g)
 }
+
+func TestARewriteThatSendsNothingClearsNoProblem(t *testing.T) {
+	s, g := startSlack(t, "")
+	a := g.Submit("refund", refund)
+	s.await(0, "ch_1")
+	s.locked(func() { s.refusal = "not_in_channel" })
+	cancel(t, g, a)
+	awaitProblem(t, g, "not_in_channel")
+
+	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
+	must(t, err)
+	defer conn.Close(t.Context())
+	_, err = conn.Exec(t.Context(), `DELETE FROM notify_posts`)
+	must(t, err)
+	var problem string
+	apptest.Eventually(t, "the rewrite is settled", func() bool {
+		const settled = `SELECT problem FROM notify_channels WHERE NOT EXISTS (SELECT FROM notify_outbox WHERE kind = 'update')`
+		return conn.QueryRow(t.Context(), settled).Scan(&problem) == nil
+	})
+	wantText(t, problem, "not_in_channel")
+}
