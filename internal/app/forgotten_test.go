@@ -135,16 +135,19 @@ func TestARestoreUndoesNoRevokeAndNoErasure(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	leaver, leaked, kept := g.Token("leaver", action.RoleReviewer), g.Token("bot", action.RoleAgent), g.Token("bot", action.RoleAgent)
+	g.Token("leaver", action.RoleReviewer)
+	leaked, kept := g.Token("bot", action.RoleAgent), g.Token("bot", action.RoleAgent)
 	g.Token("returned", action.RoleReviewer)
 	must(g.App.Auth.Revoke(ctx, auth.Operator, "returned"))
 	must(g.App.Auth.Restore(ctx, auth.Operator, "returned", ""))
 	returned := g.Token("returned", action.RoleReviewer)
 	private := g.Await(g.Accept(g.Submit("quick", `{"name": "private"}`)), action.Succeeded)
 	g.Token("withdrawn", action.RoleReviewer)
+	must(g.App.Auth.RevokeAgain(ctx, "withdrawn", "system:oidc"))
+	must(g.App.Auth.Revoke(ctx, auth.Operator, "leaver"))
+	must(g.App.Auth.Restore(ctx, auth.Operator, "leaver", ""))
+	leaver := g.Token("leaver", action.RoleReviewer)
 	restored := backUp(t, g)
-	const withdraw = "UPDATE members SET revoked_by = 'system:oidc', revoked_at = now() - interval '1 day' WHERE name = 'withdrawn'"
-	must(exec.CommandContext(ctx, pgtest.Program(t, "psql"), "--command", withdraw, restored).Run())
 
 	must(g.App.Auth.Revoke(ctx, auth.Operator, "withdrawn"))
 	must(g.App.Auth.Revoke(ctx, auth.Operator, "leaver"))

@@ -33,14 +33,15 @@ type AccessTx struct{ tx pgx.Tx }
 // Such changes are rare, so they take turns: a sign-in cannot slip past a revoke, nor two admins revoke each other.
 func (s *Store) ChangeAccess(ctx context.Context, change func(AccessTx) ([]action.Event, error)) error {
 	var events []action.Event
+	var began time.Time // after the revoked_at of every earlier change, and not after this one's
 	err := s.withEvents(ctx, func(tx pgx.Tx) (_ []action.Event, err error) {
-		if err = execOn(ctx, tx, "lock_access", args{}); err == nil {
+		if began, err = oneOn(ctx, tx, pgx.RowTo[time.Time], "lock_access", args{}); err == nil {
 			events, err = change(AccessTx{tx})
 		}
 		return events, err
 	})
 	if err == nil {
-		s.history.journal(revokeEntries(events, s.Now()))
+		s.history.journal(revokeEntries(events, began))
 	}
 	return err
 }

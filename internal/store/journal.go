@@ -144,7 +144,7 @@ func (s *Store) ForgottenRemovals(ctx context.Context, gap *action.Gap) (forgott
 	for e := range s.history.journalOf(gap) {
 		missing := e.Kind != evidence.Started
 		if e.Kind == evidence.NameRevoked {
-			if missing, err = one(ctx, s, pgx.RowTo[bool], "lacks_revoke", args{"name": e.Subject, "since": e.At.Add(-journalSlack)}); err != nil {
+			if missing, err = one(ctx, s, pgx.RowTo[bool], "lacks_revoke", args{"name": e.Subject, "since": e.At}); err != nil {
 				return nil, err
 			}
 		}

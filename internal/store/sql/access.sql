@@ -1,5 +1,6 @@
 -- name: lock_access
-SELECT pg_advisory_xact_lock(hashtext('yesonce access'));
+-- It answers with the time at which the lock was got.
+SELECT clock_timestamp() FROM pg_advisory_xact_lock(hashtext('yesonce access'));
 
 -- name: list_members
 SELECT name, role, groups, teams, teams_mapped, may_have_grants(name, grant_expected_at),
