@@ -255,15 +255,19 @@ func (w *walker) transferOne(source, destination string, how transfer) bool {
 		w.writeTo(destination, nil, false)
 	case node == nil:
 	case how.move:
-		if from == w.world.Home || from == w.world.Project {
-			w.ask(finding{reason: "it moves the home or the project's root", effect: "Moves " + from + ", " + w.world.Protected(from), target: from})
-		}
+		w.askIfRootMoves(from)
 		return w.world.Move(from, to)
 	case how.recursive && !world.Within(to, from) || !node.Is(world.Dir):
 		w.world.Copy(from, to, how.keep)
 		return old == nil || old.Kind == node.Kind
 	}
 	return false
+}
+
+func (w *walker) askIfRootMoves(from string) {
+	if from == w.world.Home || from == w.world.Project {
+		w.ask(finding{reason: "it moves the home or the project's root", effect: "Moves " + from + ", " + w.world.Protected(from), target: from})
+	}
 }
 
 func (w *walker) create(c call) status {

@@ -13,6 +13,7 @@ type mirror struct {
 	deleting bool // what the source lacks
 	keep     bool // files that are there
 	backUp   bool // files that are there are renamed
+	move     bool // each file that is sent leaves the source
 	excluded []string
 }
 
@@ -35,6 +36,7 @@ func (w *walker) rsync(c call) status {
 		deleting: !backUp && o.has("--del --delete --delete-before --delete-during --delete-delay --delete-after --delete-excluded"),
 		keep:     o.has("--ignore-existing"),
 		backUp:   backUp,
+		move:     o.has("--remove-source-files"),
 	}
 	if !o.has("--delete-excluded --include") {
 		how.excluded = o.values("--exclude")
@@ -46,7 +48,7 @@ func (w *walker) rsync(c call) status {
 			w.download(source, destination, how.keep || backUp)
 		}
 		if node != nil && !node.Is(world.Dir) {
-			w.transferAll([]string{source}, destination, transfer{keep: how.keep, backUp: backUp, move: o.has("--remove-source-files")})
+			w.transferAll([]string{source}, destination, transfer{keep: how.keep, backUp: backUp, move: how.move})
 			continue
 		}
 		if whole {
@@ -97,6 +99,9 @@ func (w *walker) mirror(source, destination string, how mirror) {
 	if !known || onAnotherHost(source) {
 		from = w.temporaryName(w.world.TempDir())
 	}
+	if how.move {
+		w.askIfRootMoves(from)
+	}
 	excluded := func(path, root string) bool {
 		name := filepath.ToSlash(path[len(root):])
 		return path != root && slices.ContainsFunc(how.excluded, func(pattern string) bool {
@@ -119,7 +124,7 @@ func (w *walker) mirror(source, destination string, how mirror) {
 		if excluded(path, from) {
 			return false
 		}
-		if n.Is(world.Dir) && (len(how.excluded) > 0 || how.backUp) && !world.ToolsOwn(filepath.Base(path)) {
+		if n.Is(world.Dir) && (len(how.excluded) > 0 || how.backUp || how.move) && !world.ToolsOwn(filepath.Base(path)) {
 			return true
 		}
 		copied = append(copied, path)
@@ -130,7 +135,11 @@ func (w *walker) mirror(source, destination string, how mirror) {
 		if how.backUp && !how.keep && w.world.At(target).Is(world.File) {
 			w.world.Move(target, target+"~")
 		}
-		w.world.Copy(path, target, how.keep)
+		if !how.move {
+			w.world.Copy(path, target, how.keep)
+		} else if !how.keep || w.world.At(target) == nil {
+			w.world.Move(path, target)
+		}
 	}
 	for _, path := range extra {
 		w.world.Remove(path, world.Deleted)
