@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,7 +22,10 @@ const (
 	stalledAfter = 50 * time.Millisecond
 )
 
-var errClosed = errors.New("the store is closed")
+var (
+	errClosed   = errors.New("the store is closed")
+	errBrokeOff = errors.New("the commit broke off")
+)
 
 // pipeline sends the changes that are waiting as one batch with one commit. Their callers take turns to send,
 // so a change that arrives alone leaves at once, and grouping costs nothing until there is a queue.
@@ -33,7 +37,9 @@ type pipeline struct {
 	deliveries  deliveries
 	turn        chan struct{} // full while a group is on its way
 	queue       chan *change  // whoever has the turn takes its group from here
-	closed      atomic.Bool
+
+	inUse  sync.RWMutex // each group holds it for reading
+	closed bool
 }
 
 func newPipeline(own, shared *pgxpool.Pool, history *historyWatch) *pipeline {
@@ -42,7 +48,9 @@ func newPipeline(own, shared *pgxpool.Pool, history *historyWatch) *pipeline {
 
 // close waits for the groups under way.
 func (p *pipeline) close() {
-	p.closed.Store(true)
+	p.inUse.Lock()
+	defer p.inUse.Unlock()
+	p.closed = true
 	p.own.Close()
 }
 
@@ -51,10 +59,7 @@ func (p *pipeline) close() {
 func (p *pipeline) do(ctx context.Context, c *change) error {
 	c.sent = make(chan bool, 1)
 	for ctx.Err() == nil {
-		switch {
-		case p.closed.Load():
-			return errClosed
-		case c.alone():
+		if c.alone() {
 			return p.send([]*change{c})
 		}
 		select {
@@ -89,14 +94,20 @@ func (p *pipeline) lead(first *change) {
 	// Two groups that share rows should lock them in the same order.
 	slices.SortStableFunc(group, func(a, b *change) int { return cmp.Compare(a.id(), b.id()) })
 
-	stalled := time.AfterFunc(stalledAfter, func() { <-p.turn })
+	stalled, finished := time.AfterFunc(stalledAfter, func() { <-p.turn }), false
+	defer func() { // a door recovers from a panic, which must not leave the others waiting
+		if stalled.Stop() {
+			<-p.turn
+		}
+		for _, c := range group {
+			if !finished {
+				c.err = errBrokeOff
+			}
+			c.sent <- true
+		}
+	}()
 	p.commit(group)
-	if stalled.Stop() {
-		<-p.turn
-	}
-	for _, c := range group {
-		c.sent <- true
-	}
+	finished = true
 }
 
 // withoutClashes divides changes into those that can share a commit, and those that must wait for it.
@@ -126,6 +137,11 @@ func (p *pipeline) send(group []*change) error { return p.sendWith(group, func(*
 
 // sendWith commits a group together with the statements that more adds after it.
 func (p *pipeline) sendWith(group []*change, more func(*pgx.Batch)) error {
+	p.inUse.RLock()
+	defer p.inUse.RUnlock()
+	if p.closed {
+		return errClosed
+	}
 	ctx, cancel := bounded(context.Background())
 	defer cancel()
 	var batch pgx.Batch

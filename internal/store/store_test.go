@@ -182,6 +182,33 @@ func TestEveryChangeCommitsOnceWhileCallersTakeTurns(t *testing.T) {
 	}
 }
 
+func TestAPanicInAGroupLeavesNobodyWaiting(t *testing.T) {
+	s := openStore(t)
+	unencodable, other := changeOf(pendingAction(s)), changeOf(pendingAction(s))
+	unencodable.Dispatch.SentAt = time.Date(10_000, 1, 1, 0, 0, 0, 0, time.UTC)
+	unencodable.sent, other.sent = make(chan bool, 1), make(chan bool, 1)
+	s.writes.queue = make(chan *change, 1)
+	s.writes.queue <- other
+	s.writes.turn <- struct{}{}
+	func() {
+		defer func() { _ = recover() }()
+		s.writes.lead(unencodable)
+	}()
+	if len(other.sent) == 0 || !errors.Is(other.err, errBrokeOff) {
+		t.Errorf("the other change was left with %v", other.err)
+	}
+	s.writes.queue = make(chan *change)
+	noError(t, s.Save(t.Context(), pendingAction(s)))
+}
+
+func TestAClosedStoreSendsNothing(t *testing.T) {
+	s := openStore(t)
+	s.Close()
+	if err := s.Save(t.Context(), pendingAction(s)); !errors.Is(err, errClosed) {
+		t.Errorf("the save ended in %v", err)
+	}
+}
+
 func TestOfRivalsInOneGroupExactlyOneApplies(t *testing.T) {
 	s := openStore(t)
 	stored := func(target string) *action.Action {
