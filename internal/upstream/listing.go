@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -120,6 +121,12 @@ func (s *server) adopt(given *rawListing) bool {
 	}
 	s.listing.Store(next)
 	return true
+}
+
+// ownName returns the server's name for a tool. One that is not listed is called as it was named.
+func (l *listing) ownName(name string) string {
+	listed, _ := l.find(name)
+	return cmp.Or(listed.own, name)
 }
 
 // find looks a tool up by the server's name for it, or else by the plainer one that the gate lists it under. l may be nil.

@@ -11,10 +11,7 @@ import (
 func TestAToolIsCalledByTheServersOwnName(t *testing.T) {
 	s := &server{name: "db", gateway: &Gateway{}, secrets: secret.New(&config.File{}), given: map[string][]string{"SCHEMA": {"inventory"}}}
 	s.adopt(&rawListing{tools: []json.RawMessage{[]byte(`{"name":"drop.table"}`), []byte(`{"name":"a.b"}`), []byte(`{"name":"a_b"}`), []byte(`{"name":"clear_inventory"}`)}})
-	ownName := func(name string) string {
-		listed, _ := s.listing.Load().find(name)
-		return listed.own
-	}
+	ownName := s.listing.Load().ownName
 	called := map[string]bool{}
 	for _, listed := range s.listing.Load().tools {
 		called[ownName(listed.Tool)] = true
@@ -22,7 +19,7 @@ func TestAToolIsCalledByTheServersOwnName(t *testing.T) {
 	if len(called) != 4 || !called["clear_inventory"] {
 		t.Errorf("a masked name was not put back: %v", called)
 	}
-	for name, want := range map[string]string{"drop_table": "drop.table", "a_b": "a_b", "a.b": "a.b", "unlisted": ""} {
+	for name, want := range map[string]string{"drop_table": "drop.table", "a_b": "a_b", "a.b": "a.b", "unlisted": "unlisted"} {
 		if got := ownName(name); got != want {
 			t.Errorf("%s is called as %s, want %s", name, got, want)
 		}
