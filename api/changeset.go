@@ -94,17 +94,9 @@ func (c *Client) GetChangeset(ctx context.Context, id string) (*Changeset, error
 
 // WaitChangeset is Wait for a changeset.
 func (c *Client) WaitChangeset(ctx context.Context, id string, limit time.Duration) (*Changeset, error) {
-	waitUntil := time.Now().Add(limit)
-	for {
-		found, err := c.fetchChangeset(ctx, call{method: http.MethodGet, path: changesetPath(id, ""), waitUntil: waitUntil})
-		left := time.Until(waitUntil)
-		if err != nil || found.NeedsAgent() || left <= time.Millisecond {
-			return found, err
-		}
-		if err := sleep(ctx, min(left, earlyAnswerPause)); err != nil {
-			return nil, err
-		}
-	}
+	return poll(ctx, limit, (*Changeset).NeedsAgent, func(waitUntil time.Time) (*Changeset, error) {
+		return c.fetchChangeset(ctx, call{method: http.MethodGet, path: changesetPath(id, ""), waitUntil: waitUntil})
+	})
 }
 
 // AcceptChangeset says yes to every step of the changeset with this digest.
@@ -132,11 +124,7 @@ func (c *Client) changeChangeset(ctx context.Context, id, verb string, body any)
 }
 
 func (c *Client) fetchChangeset(ctx context.Context, request call) (*Changeset, error) {
-	answer, err := c.do(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	found, err := decode[Changeset](c, answer)
+	found, status, err := fetchWithStatus[Changeset](ctx, c, request)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +132,7 @@ func (c *Client) fetchChangeset(ctx context.Context, request call) (*Changeset, 
 		return nil, fmt.Errorf("%s answered without a changeset; check the URL", c.url)
 	}
 	_, submits := request.body.(ChangesetSubmission)
-	found.Replayed = submits && answer.status == http.StatusOK
+	found.Replayed = submits && status == http.StatusOK
 	return found, nil
 }
 

@@ -93,19 +93,20 @@ type reply struct {
 
 // fetch makes a call and decodes its answer.
 func fetch[T any](ctx context.Context, c *Client, request call) (*T, error) {
-	answer, err := c.do(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	return decode[T](c, answer)
+	value, _, err := fetchWithStatus[T](ctx, c, request)
+	return value, err
 }
 
-func decode[T any](c *Client, answer reply) (*T, error) {
+func fetchWithStatus[T any](ctx context.Context, c *Client, request call) (*T, int, error) {
+	answer, err := c.do(ctx, request)
+	if err != nil {
+		return nil, 0, err
+	}
 	var value T
 	if err := json.Unmarshal(answer.body, &value); err != nil {
-		return nil, fmt.Errorf("%s does not answer like a Yesonce gate; check the URL: %w", c.url, err)
+		return nil, 0, fmt.Errorf("%s does not answer like a Yesonce gate; check the URL: %w", c.url, err)
 	}
-	return &value, nil
+	return &value, answer.status, nil
 }
 
 // do makes a call, with retries.

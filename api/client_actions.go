@@ -81,21 +81,18 @@ func (c *Client) change(ctx context.Context, id, verb string, body any) (*Action
 	return c.fetchAction(ctx, call{method: http.MethodPost, path: actionPath(id, verb), body: body})
 }
 
+// fetchAction keeps some other server's 200 from passing for the gate's.
 func (c *Client) fetchAction(ctx context.Context, request call) (*Action, error) {
-	answer, err := c.do(ctx, request)
+	a, status, err := fetchWithStatus[Action](ctx, c, request)
 	if err != nil {
 		return nil, err
 	}
-	return c.decodeAction(answer)
-}
-
-// decodeAction keeps some other server's 200 from passing for the gate's.
-func (c *Client) decodeAction(answer reply) (*Action, error) {
-	a, err := decode[Action](c, answer)
-	if err == nil && (a.ID == "" || a.State == "") {
+	if a.ID == "" || a.State == "" {
 		return nil, fmt.Errorf("%s answered without an action; check the URL", c.url)
 	}
-	return a, err
+	_, submits := request.body.(Submission)
+	a.Replayed = submits && status == http.StatusOK
+	return a, nil
 }
 
 func actionPath(id, suffix string) string { return "/v1/actions/" + url.PathEscape(id) + suffix }

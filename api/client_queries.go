@@ -53,19 +53,14 @@ func (c *Client) happened(ctx context.Context, request call) (*Answer, error) {
 // Feed returns the events that follow the cursor after ("" for the first), and waits up to wait for there to be one.
 // A limit of zero means the gate's default.
 func (c *Client) Feed(ctx context.Context, after string, limit int, wait time.Duration) (*EventPage, error) {
-	waitUntil := time.Now().Add(wait)
-	for {
+	return poll(ctx, wait, func(page *EventPage) bool { return len(page.Events) > 0 }, func(waitUntil time.Time) (*EventPage, error) {
 		query := url.Values{"after": {after}, "limit": {limitParameter(limit)}}
 		page, err := fetch[EventPage](ctx, c, call{method: http.MethodGet, path: "/v1/events", query: query, waitUntil: waitUntil})
-		left := time.Until(waitUntil)
-		if err != nil || len(page.Events) > 0 || left <= time.Millisecond {
-			return page, err
+		if err == nil {
+			after = page.Cursor
 		}
-		if err := sleep(ctx, min(left, earlyAnswerPause)); err != nil {
-			return nil, err
-		}
-		after = page.Cursor
-	}
+		return page, err
+	})
 }
 
 // Tools lists the tools that match query, or all for "".

@@ -21,17 +21,9 @@ func (c *Client) Submit(ctx context.Context, s Submission) (*Action, error) {
 		return nil, err
 	}
 	waitUntil := time.Now().Add(s.Wait)
-	answer, err := c.do(ctx, call{method: http.MethodPost, path: "/v1/actions", body: s, unrepeatable: s.Key == ""})
-	if err != nil {
-		return nil, err
-	}
-	submitted, err := c.decodeAction(answer)
-	if err != nil {
-		return nil, err
-	}
-	submitted.Replayed = answer.status == http.StatusOK
-	if s.Wait <= 0 || submitted.State == Draft || submitted.NeedsAgent() {
-		return submitted, nil
+	submitted, err := c.fetchAction(ctx, call{method: http.MethodPost, path: "/v1/actions", body: s, unrepeatable: s.Key == ""})
+	if err != nil || s.Wait <= 0 || submitted.State == Draft || submitted.NeedsAgent() {
+		return submitted, err
 	}
 	// Waiting by id spares a retry from sending the arguments again, and leaves the caller the id if the gate goes away.
 	latest, err := c.Wait(ctx, submitted.ID, time.Until(waitUntil))
@@ -66,12 +58,18 @@ func (c *Client) Batch(ctx context.Context, submissions []Submission) ([]BatchRe
 // Wait returns the action as soon as its agent has something to do (see Action.NeedsAgent), or as it is after limit.
 // It outlasts a restart of the gate, and limit may be of any length.
 func (c *Client) Wait(ctx context.Context, id string, limit time.Duration) (*Action, error) {
-	waitUntil := time.Now().Add(limit)
-	for {
-		a, err := c.fetchAction(ctx, call{method: http.MethodGet, path: actionPath(id, ""), waitUntil: waitUntil})
+	return poll(ctx, limit, (*Action).NeedsAgent, func(waitUntil time.Time) (*Action, error) {
+		return c.fetchAction(ctx, call{method: http.MethodGet, path: actionPath(id, ""), waitUntil: waitUntil})
+	})
+}
+
+// poll asks until an answer is done, or limit has passed.
+func poll[T any](ctx context.Context, limit time.Duration, done func(*T) bool, ask func(waitUntil time.Time) (*T, error)) (*T, error) {
+	for waitUntil := time.Now().Add(limit); ; {
+		answer, err := ask(waitUntil)
 		left := time.Until(waitUntil)
-		if err != nil || a.NeedsAgent() || left <= time.Millisecond {
-			return a, err
+		if err != nil || done(answer) || left <= time.Millisecond {
+			return answer, err
 		}
 		if err := sleep(ctx, min(left, earlyAnswerPause)); err != nil {
 			return nil, err
