@@ -12,30 +12,29 @@ func (g *Gate) Accept(ctx context.Context, who action.Principal, id, digest, not
 	if action.IsChangesetID(id) {
 		return g.acceptChangeset(ctx, who, id, digest, note)
 	}
-	return g.actOnRecent(ctx, who, action.OpAccept, id, func(a *action.Action) error {
+	return g.actOnRecent(ctx, who, action.OpAccept, id, g.accepting(ctx, digest, note, func(a *action.Action) error { return a.Accept(who, note) }))
+}
+
+// accepting returns the edit that accepts a pending action once it has whatever the policies have come to demand.
+// Those demands are saved even if they refuse the accept, so that the action shows why.
+func (g *Gate) accepting(ctx context.Context, digest, note string, accept func(*action.Action) error) func(*action.Action) error {
+	return func(a *action.Action) error {
 		if err := cmp.Or(a.CheckDigest(digest), checkText("note", note, action.MaxTextBytes)); err != nil {
 			return err
 		}
-		return g.underTodaysPolicies(ctx, a, func() error { return a.Accept(who, note) })
-	})
-}
-
-// underTodaysPolicies makes a decision on a pending action once it has whatever the policies have come to demand.
-// Those demands are saved even if they refuse the decision, so that the action shows why.
-func (g *Gate) underTodaysPolicies(ctx context.Context, a *action.Action, decide func() error) error {
-	var ruling *action.Ruling
-	if a.State == action.Pending && !a.IsStep() {
-		ruling = g.tightened(a)
-	}
-	if ruling == nil {
-		return decide()
-	}
-	a.Tighten(*ruling)
-	refusal := decide()
-	if refusal == nil {
+		var ruling *action.Ruling
+		if a.State == action.Pending && !a.IsStep() {
+			ruling = g.tightened(a)
+		}
+		if ruling == nil {
+			return accept(a)
+		}
+		a.Tighten(*ruling)
+		if refusal := accept(a); refusal != nil {
+			return cmp.Or(g.save(ctx, a), refusal)
+		}
 		return nil
 	}
-	return cmp.Or(g.save(ctx, a), refusal)
 }
 
 // Reject ends an action that has not started. Unless mayRetry, its twins are rejected too for as long as the twin window lasts.

@@ -19,12 +19,7 @@ func (g *Gate) AcceptWithGrant(ctx context.Context, who action.Principal, id, di
 	} else if err != nil {
 		return nil, g.audited(ctx, who, action.OpAccept, id, err)
 	}
-	return g.act(ctx, who, action.OpAccept, id, func(a *action.Action) error {
-		if err := cmp.Or(a.CheckDigest(digest), checkText("note", note, action.MaxTextBytes)); err != nil {
-			return err
-		}
-		return g.underTodaysPolicies(ctx, a, func() error { return a.AcceptWithGrant(who, note, terms) })
-	})
+	return g.act(ctx, who, action.OpAccept, id, g.accepting(ctx, digest, note, func(a *action.Action) error { return a.AcceptWithGrant(who, note, terms) }))
 }
 
 // prepareGrant checks the request, and has every process look for this agent's grants from now on.

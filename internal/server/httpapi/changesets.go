@@ -9,13 +9,12 @@ import (
 	"github.com/yesonce/yesonce/api"
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/gate"
-	"github.com/yesonce/yesonce/internal/server/wire"
 )
 
 const changesetsPath = "/v1/changesets"
 
 func (a *API) mountChangesets() {
-	a.route(http.MethodPost, changesetsPath, a.permitted(action.OpSubmit, a.submitChangeset), "wait")
+	a.mountSubmit(changesetsPath, a.submitChangeset)
 	a.route(http.MethodGet, changesetsPath+"/:id", a.get, "wait")
 	post(a, changesetsPath+"/:id/accept", action.OpAccept, a.accept)
 	post(a, changesetsPath+"/:id/reject", action.OpReject, a.reject)
@@ -32,26 +31,6 @@ func (r *request) checkKindOfID() error {
 		return action.Errorf(action.CodeNotFound, "There is no changeset %s.", quote(r.id)).Then("A changeset's id starts with chg_. Each step has it in its field changeset.")
 	}
 	return nil
-}
-
-func (a *API) submitChangeset(r *request) error {
-	wait, err := r.wait()
-	if err != nil {
-		return err
-	}
-	line, replayed, err := a.decodeAndSubmitChangeset(r)
-	if err == nil {
-		line, err = a.await(r, line, wait)
-	}
-	if err != nil {
-		return err
-	}
-	if replayed {
-		r.markReplayed()
-	} else {
-		r.response.Header().Set("Location", changesetsPath+"/"+line.ID)
-	}
-	return r.answer(submitStatus(replayed), wire.ChangesetFor(r.who, line.Whole, a.PublicURL()))
 }
 
 // changesetBody keeps its steps as they came, so that a fault in one can be named by its place.
@@ -74,7 +53,7 @@ func (items *stepItems) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return readItems(decoder, (*[][]byte)(items), action.MaxSteps, noArray, gate.ErrTooManySteps)
 }
 
-func (a *API) decodeAndSubmitChangeset(r *request) (line *action.Action, replayed bool, err error) {
+func (a *API) submitChangeset(r *request) (line *action.Action, replayed bool, err error) {
 	body, err := decode[changesetBody](r, strictly)
 	if err != nil {
 		return nil, false, err

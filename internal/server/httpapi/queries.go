@@ -54,11 +54,7 @@ func parseStates(values []string) ([]action.State, error) {
 }
 
 func (a *API) get(r *request) error {
-	wait, err := r.wait()
-	if err != nil {
-		return err
-	}
-	return r.answerAction(a.Gate.Wait(r, r.who, r.id, wait))
+	return r.answerAction(a.Gate.Wait(r, r.who, r.id, r.wait))
 }
 
 func (a *API) events(r *request) error {
@@ -97,15 +93,11 @@ func (r *request) answerHappened(answer action.Answer, err error) error {
 }
 
 func (a *API) feed(r *request) error {
-	wait, err := r.wait()
-	if err != nil {
-		return err
-	}
 	limit, err := r.limit()
 	if err != nil {
 		return err
 	}
-	page, err := a.Gate.Feed(r, r.who, r.query.Get("after"), limit, wait)
+	page, err := a.Gate.Feed(r, r.who, r.query.Get("after"), limit, r.wait)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -26,6 +27,7 @@ type request struct {
 	id       string // the path's :id
 	who      action.Principal
 	query    url.Values
+	wait     time.Duration // how long the answer may be held
 }
 
 func (a *API) newRequest(c echo.Context) *request {
@@ -42,7 +44,8 @@ func (r *request) serve(handle handler, parameters []string) error {
 			return err
 		}
 	}
-	if err := r.checkKindOfID(); err != nil {
+	r.wait, err = parseWait(r.query.Get("wait"))
+	if err := cmp.Or(r.checkKindOfID(), err); err != nil {
 		return err
 	}
 	return handle(r)
@@ -67,9 +70,7 @@ func parseQuery(raw string, known []string) (url.Values, error) {
 	return query, nil
 }
 
-// wait returns how long the answer may be held.
-func (r *request) wait() (time.Duration, error) {
-	text := r.query.Get("wait")
+func parseWait(text string) (time.Duration, error) {
 	if text == "" {
 		return 0, nil
 	}
@@ -128,10 +129,15 @@ func (r *request) answerAction(a *action.Action, err error) error {
 	if err != nil {
 		return err
 	}
+	return r.answer(http.StatusOK, r.show(a))
+}
+
+// show returns an action as the asker may see it, or the changeset whose line it is.
+func (r *request) show(a *action.Action) any {
 	if a.Whole != nil {
-		return r.answer(http.StatusOK, wire.ChangesetFor(r.who, a.Whole, r.api.PublicURL()))
+		return wire.ChangesetFor(r.who, a.Whole, r.api.PublicURL())
 	}
-	return r.answer(http.StatusOK, wire.ActionFor(r.who, a, r.api.PublicURL()))
+	return wire.ActionFor(r.who, a, r.api.PublicURL())
 }
 
 func (r *request) markReplayed() { r.response.Header().Set("Idempotent-Replayed", "true") }

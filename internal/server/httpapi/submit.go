@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"net/http"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -19,7 +18,7 @@ import (
 )
 
 func (a *API) mountSubmits() {
-	a.route(http.MethodPost, "/v1/actions", a.permitted(action.OpSubmit, a.submit), "wait")
+	a.mountSubmit("/v1/actions", a.submit)
 	a.route(http.MethodPost, "/v1/batch", a.permitted(action.OpSubmit, a.batch))
 	a.route(http.MethodPost, "/v1/actions/:id/submit", a.permitted(action.OpSubmit, a.submitDraft), "wait")
 }
@@ -39,28 +38,26 @@ func submitStatus(replayed bool) int {
 	return http.StatusCreated
 }
 
-func (a *API) submit(r *request) error {
-	wait, err := r.wait()
-	if err != nil {
-		return err
-	}
-	submitted, replayed, err := a.decodeAndSubmit(r)
-	if err != nil {
-		return err
-	}
-	if submitted, err = a.await(r, submitted, wait); err != nil {
-		return err
-	}
-	if replayed {
-		r.markReplayed()
-	} else {
-		r.response.Header().Set("Location", "/v1/actions/"+submitted.ID)
-	}
-	return r.answer(submitStatus(replayed), wire.ActionFor(r.who, submitted, a.PublicURL()))
+// mountSubmit adds a route that makes an action or a changeset. submit has returned before the wait, so nothing then refers to the body.
+func (a *API) mountSubmit(path string, submit func(*request) (*action.Action, bool, error)) {
+	a.route(http.MethodPost, path, a.permitted(action.OpSubmit, func(r *request) error {
+		submitted, replayed, err := submit(r)
+		if err == nil {
+			submitted, err = a.await(r, submitted)
+		}
+		if err != nil {
+			return err
+		}
+		if replayed {
+			r.markReplayed()
+		} else {
+			r.response.Header().Set("Location", path+"/"+submitted.ID)
+		}
+		return r.answer(submitStatus(replayed), r.show(submitted))
+	}), "wait")
 }
 
-// decodeAndSubmit is a function of its own so that nothing refers to the body during a wait.
-func (a *API) decodeAndSubmit(r *request) (*action.Action, bool, error) {
+func (a *API) submit(r *request) (*action.Action, bool, error) {
 	s, err := decode[api.Submission](r, strictly)
 	if err != nil {
 		return nil, false, err
@@ -81,12 +78,12 @@ func (r *request) key(inBody string) (string, error) {
 }
 
 // await holds the answer to a submit until its agent has something to do. Nobody decides on a draft, so it does not wait.
-func (a *API) await(r *request, submitted *action.Action, wait time.Duration) (*action.Action, error) {
-	if wait == 0 || submitted.State == action.Draft || submitted.NeedsAgent() {
+func (a *API) await(r *request, submitted *action.Action) (*action.Action, error) {
+	if r.wait == 0 || submitted.State == action.Draft || submitted.NeedsAgent() {
 		return submitted, nil
 	}
 	memory.ReleaseTo(r, 0)
-	return a.Gate.Wait(r, r.who, submitted.ID, wait)
+	return a.Gate.Wait(r, r.who, submitted.ID, r.wait)
 }
 
 // unescapeKey undoes the two escapes of an RFC 8941 string.
@@ -110,10 +107,6 @@ func headerKey(header http.Header) (string, error) {
 }
 
 func (a *API) submitDraft(r *request) error {
-	wait, err := r.wait()
-	if err != nil {
-		return err
-	}
 	if _, err := decode[struct{}](r, strictly); err != nil {
 		return err
 	}
@@ -121,7 +114,7 @@ func (a *API) submitDraft(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.answerAction(a.await(r, submitted, wait))
+	return r.answerAction(a.await(r, submitted))
 }
 
 // batch submits its items in order, so that of two twins in it the later is the repeat.

@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"sync"
@@ -70,28 +71,13 @@ func (d *database) Collect(out chan<- prometheus.Metric) {
 func (d *database) read() ([]prometheus.Metric, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
-	queues, err := d.store.Queues(ctx)
-	if err != nil {
-		return nil, err
-	}
-	pauses, err := d.store.Pauses(ctx)
-	if err != nil {
-		return nil, err
-	}
-	logSize, err := d.store.LogSize(ctx)
-	if err != nil {
-		return nil, err
-	}
-	lag, err := d.store.SigningLag(ctx)
-	if err != nil {
-		return nil, err
-	}
-	times, err := d.store.DispatchTimes(ctx, quantiles)
-	if err != nil {
-		return nil, err
-	}
-	gap, err := d.store.Gap(ctx)
-	if err != nil {
+	queues, errQueues := d.store.Queues(ctx)
+	pauses, errPauses := d.store.Pauses(ctx)
+	logSize, errSize := d.store.LogSize(ctx)
+	lag, errLag := d.store.SigningLag(ctx)
+	times, errTimes := d.store.DispatchTimes(ctx, quantiles)
+	gap, errGap := d.store.Gap(ctx)
+	if err := errors.Join(errQueues, errPauses, errSize, errLag, errTimes, errGap); err != nil {
 		return nil, err
 	}
 	reading := append(slices.Concat(queueGauges(queues), gapGauges(gap)), gauge(upDesc, 1), gauge(pausesDesc, float64(len(pauses))),
