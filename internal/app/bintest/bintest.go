@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -78,9 +79,20 @@ type Shell struct {
 	t testing.TB
 }
 
+// restoreSignals keeps commands from inheriting the signals that were ignored for the tests, as under nohup or after `&`.
+// A signal that is caught here starts with its default in a child.
+var restoreSignals = sync.OnceFunc(func() {
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
+})
+
 // NewShell makes a shell in an empty directory that is removed after the test.
 func NewShell(t testing.TB) *Shell {
 	t.Helper()
+	restoreSignals()
 	bin, err := postgres.Programs(context.Background())
 	if err != nil {
 		t.Fatal(err)
