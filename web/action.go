@@ -20,9 +20,9 @@ type ActionView struct {
 	ChangedFrom int // the revision that Changes start from
 	Changes     []Change
 	Events      []action.Event
-	Leading     []templ.Component // above the arguments
-	Next        *action.Action    // another pending action, if there is one
-	Problem     string            // why the form that led here was refused
+	Panel       templ.Component // above the arguments
+	Next        *action.Action  // another pending action, if there is one
+	Problem     string          // why the form that led here was refused
 }
 
 // Change is how one part of a revision differs from an earlier one: a unified diff, or else a note.

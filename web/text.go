@@ -49,8 +49,10 @@ func initial(name string) string {
 	return strings.ToUpper(string(first))
 }
 
+var english = message.NewPrinter(language.English)
+
 // Number writes a count with commas between its thousands.
-func Number[N int | int64](n N) string { return message.NewPrinter(language.English).Sprint(n) }
+func Number[N int | int64](n N) string { return english.Sprint(n) }
 
 // Count writes how many actions are in the queue, or "999+" if counting stopped.
 func Count(n int) string {

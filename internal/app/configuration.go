@@ -32,7 +32,7 @@ type Configuration struct {
 func Compile(file *config.File) (*Configuration, error) {
 	c := &Configuration{File: file, Secrets: secret.New(file)}
 	var err error
-	c.Tools, err = tool.CompileWith(file, c.Secrets)
+	c.Tools, err = tool.Compile(file, c.Secrets)
 	for _, f := range features {
 		if f.check != nil {
 			err = errors.Join(err, f.check(c))

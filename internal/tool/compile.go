@@ -14,8 +14,8 @@ import (
 	"github.com/yesonce/yesonce/internal/tool/schema"
 )
 
-// CompileWith makes the tools of a file, ordered by name. Its error lists every fault, each with its file and line.
-func CompileWith(file *config.File, secrets *secret.Store) ([]*Entry, error) {
+// Compile makes the tools of a file, ordered by name. Its error lists every fault, each with its file and line.
+func Compile(file *config.File, secrets *secret.Store) ([]*Entry, error) {
 	var entries []*Entry
 	var faults config.Errors
 	for _, name := range slices.Sorted(maps.Keys(file.Tools)) {

@@ -79,7 +79,7 @@ func TestHashesOfAnUnchangedFileNeverChange(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	entries, err := CompileWith(file, secret.New(file))
+	entries, err := Compile(file, secret.New(file))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,7 +25,7 @@ func compileIn(dir, settings string) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := CompileWith(file, secret.New(file))
+	entries, err := Compile(file, secret.New(file))
 	if err != nil {
 		return nil, err
 	}

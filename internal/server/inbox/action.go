@@ -39,7 +39,7 @@ func (r *Request) renderAction(status int, a *action.Action, problem string) err
 	if a.Whole != nil {
 		return r.renderChangeset(status, a, problem)
 	}
-	view := web.ActionView{Who: r.Who, Action: a, Problem: problem, Leading: r.panels(a)}
+	view := web.ActionView{Who: r.Who, Action: a, Problem: problem, Panel: r.panel(a)}
 	if tool, found := r.Gate.ConfiguredTool(a); found {
 		view.Description = tool.Description
 	}
@@ -57,17 +57,17 @@ func (r *Request) renderAction(status int, a *action.Action, problem string) err
 	return r.Show(status, web.Clip(web.Heading(a), 80), web.ActionPage(view))
 }
 
-// panels says so in place of one that fails: the person must know that part of the page is missing.
-func (r *Request) panels(a *action.Action) []templ.Component {
+// panel says so in place of one that fails: the person must know that part of the page is missing.
+func (r *Request) panel(a *action.Action) templ.Component {
 	if r.Panel == nil {
-		return nil
+		return templ.NopComponent
 	}
 	panel, err := r.Panel(r, a)
 	if err != nil {
 		r.Log.WarnContext(r.ctx, "a panel failed", "action", a.ID, "error", err)
-		panel = web.Notice(web.Warn, "One part of this page could not be loaded; the gate's log says why.")
+		return web.Notice(web.Warn, "One part of this page could not be loaded; the gate's log says why.")
 	}
-	return []templ.Component{panel}
+	return panel
 }
 
 // nextPending returns the pending action after a, or nil. It never turns back to one that the person has skipped.

@@ -27,7 +27,7 @@ func (r *Request) listConnections() ([]oauth.Status, error) {
 
 // connect answers with a page that moves on, since our own security policy keeps a form from being redirected to another site.
 func (r *Request) connect() error {
-	server := r.Request().PostFormValue("server")
+	server := r.posted("server")
 	signIn, err := r.connections.Begin(r.ctx, r.Who.Name, server)
 	if err != nil {
 		return err

@@ -37,11 +37,11 @@ func (r *Request) showLink(code, next string) error {
 // postLogin reads only the body, so that nobody gets used to putting a token in a URL.
 func (r *Request) postLogin() error {
 	next := LocalPath(r.FormValue("next"))
-	if code := r.Request().PostFormValue("code"); code != "" {
-		opened, err := r.Auth.SignInWithLink(r.ctx, code, r.Request().PostFormValue("nonce"), r.RealIP())
+	if code := r.posted("code"); code != "" {
+		opened, err := r.Auth.SignInWithLink(r.ctx, code, r.posted("nonce"), r.RealIP())
 		return r.finishSignIn(next, opened, err)
 	}
-	opened, err := r.Auth.SignInWithToken(r.ctx, r.Request().PostFormValue("token"), r.RealIP())
+	opened, err := r.Auth.SignInWithToken(r.ctx, r.posted("token"), r.RealIP())
 	return r.finishSignIn(next, opened, err)
 }
 

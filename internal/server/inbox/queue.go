@@ -141,20 +141,24 @@ func arrange(actions []*action.Action, duplicates [][]string) []web.Group {
 		}
 		return bond{target: cmp.Or(a.Revision.ShownTarget(), a.Revision.Fingerprint)}
 	}
+	var inOrder []bond
 	related := map[bond][]*action.Action{}
 	for _, a := range actions {
-		related[bondOf(a)] = append(related[bondOf(a)], a)
+		b := bondOf(a)
+		if related[b] == nil {
+			inOrder = append(inOrder, b)
+		}
+		related[b] = append(related[b], a)
 	}
 	var arranged []web.Group
-	for _, a := range actions {
-		switch members, last := related[bondOf(a)], len(arranged)-1; {
-		case members[0] != a:
-		case bondOf(a).duplicates > 0:
+	for _, b := range inOrder {
+		switch members, last := related[b], len(arranged)-1; {
+		case b.duplicates > 0:
 			arranged = append(arranged, web.Group{Heading: "Proposals for much the same rule", Alternatives: true, Actions: members})
 		case len(members) > 1:
 			arranged = append(arranged, relatedGroup(members))
 		case last >= 0 && arranged[last].Heading == "":
-			arranged[last].Actions = append(arranged[last].Actions, a)
+			arranged[last].Actions = append(arranged[last].Actions, members...)
 		default:
 			arranged = append(arranged, web.Group{Actions: members})
 		}

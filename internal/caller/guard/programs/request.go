@@ -1,9 +1,10 @@
 package programs
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/yesonce/yesonce/internal/text/lazy"
 )
 
 // request judges an HTTP request. It takes the flags that give the method, and then those that give a body.
@@ -78,6 +79,8 @@ func statementsSent(body []string) []loss {
 	return reader.losses
 }
 
+var graphQLToken = lazy.Regexp(`[{}()]|[\w$[:^ascii:]]+`)
+
 // destructiveMutation finds a field such as volumeDelete or delete_users in a GraphQL mutation, outside its arguments.
 func destructiveMutation(body string) string {
 	_, rest, found := strings.Cut(body, "mutation")
@@ -86,7 +89,7 @@ func destructiveMutation(body string) string {
 	}
 	rest = strings.NewReplacer(`\n`, " ", `\t`, " ").Replace(rest)
 	braces, brackets := 0, 0
-	for _, token := range regexp.MustCompile(`[{}()]|[\w$[:^ascii:]]+`).FindAllString(rest, -1) {
+	for _, token := range graphQLToken().FindAllString(rest, -1) {
 		switch token {
 		case "{":
 			braces++
