@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/mod/sumdb/note"
 
-	"github.com/yesonce/yesonce/internal/keyfile"
+	"github.com/yesonce/yesonce/internal/disk"
 	"github.com/yesonce/yesonce/internal/text/bom"
 )
 
@@ -157,7 +157,7 @@ func readKey(path string) (*Key, error) {
 
 // create stores private at path unless a key is there, and returns the one that is there afterwards.
 func (k Keyring) create(path, private string) (*Key, error) {
-	if err := keyfile.Create(path, private+"\n"); err != nil {
+	if err := disk.CreateKeyFile(path, private+"\n"); err != nil {
 		return nil, fmt.Errorf("cannot keep an audit key in the data directory (%w); make it writable, or set %s", err, KeyVariable)
 	}
 	key, err := readKey(path)

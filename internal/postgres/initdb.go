@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/yesonce/yesonce/internal/disk"
 )
 
 // version is the major version that made the cluster, or 0 if there is no cluster yet.
@@ -48,7 +50,7 @@ func (h dataDir) create(bin string, startStopFile *os.File) error {
 	if err := syscall.Rename(draft, h.data()); err != nil {
 		return unusableDirectory(h.dir, err)
 	}
-	return syncDirectory(h.dir)
+	return disk.Flush(h.dir)
 }
 
 func (h dataDir) initdb(bin, draft string, startStopFile *os.File, args ...string) error {
@@ -82,12 +84,4 @@ func utf8Locale() string {
 		return "en_US.UTF-8"
 	}
 	return "C.UTF-8"
-}
-
-func syncDirectory(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/yesonce/yesonce/internal/disk"
 	"github.com/yesonce/yesonce/internal/sleep"
 )
 
@@ -123,7 +124,7 @@ func (s location) putInPlace(name string) error {
 	if err := os.Rename(s.own("next"), name); err != nil {
 		return err
 	}
-	flush(filepath.Dir(name))
+	_ = disk.Flush(filepath.Dir(name)) // not every file system can
 	afterStep("replace " + filepath.Base(name))
 	return nil
 }
@@ -142,11 +143,3 @@ func fill(file *os.File, data []byte) error {
 }
 
 func appendTo(name, text string) error { return writeSynced(name, os.O_APPEND, []byte(text)) }
-
-// flush makes a file or directory outlast a loss of power, where the file system can.
-func flush(name string) {
-	if file, err := os.Open(name); err == nil {
-		_ = file.Sync()
-		_ = file.Close()
-	}
-}

@@ -12,6 +12,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/yesonce/yesonce/internal/disk"
 )
 
 func (v *view) readBlob(hash plumbing.Hash) ([]byte, error) {
@@ -35,8 +37,7 @@ func (v *view) put(encode func(plumbing.EncodedObject) error) (plumbing.Hash, er
 	}
 	hash, err := v.store.SetEncodedObject(encoded)
 	dir := filepath.Join(v.common, "objects", hash.String()[:2])
-	flush(filepath.Join(dir, hash.String()[2:]))
-	flush(dir)
+	_, _ = disk.Flush(filepath.Join(dir, hash.String()[2:])), disk.Flush(dir) // not every file system can
 	afterStep("object")
 	return hash, err
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/yesonce/yesonce/internal/disk"
 )
 
 const (
@@ -49,7 +51,7 @@ func Create(dataDir string, private bool) (*Directory, error) {
 	err := os.MkdirAll(folder, 0o700)
 	if err == nil {
 		// Opened for writing, so that a directory that has become read-only counts as none.
-		err = errors.Join(createFile(marker), syncFolder(folder), syncFolder(dataDir))
+		err = errors.Join(createFile(marker), disk.Flush(folder), disk.Flush(dataDir))
 	}
 	d := Open(dataDir, private)
 	if err != nil {
@@ -87,7 +89,7 @@ func (d *Directory) Flush(m Memory) error {
 	if err := errors.Join(d.closeFile(), d.WriteAndKeepOpen(m)); err != nil {
 		return err
 	}
-	return errors.Join(d.file.Sync(), d.closeFile(), syncFolder(d.folder))
+	return errors.Join(d.file.Sync(), d.closeFile(), disk.Flush(d.folder))
 }
 
 // WriteAndKeepOpen is Write in one system call, for use at every commit. The next Write or Flush closes the file.

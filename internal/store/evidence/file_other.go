@@ -5,5 +5,3 @@ package evidence
 import "errors"
 
 func fileIdentity(string) (string, error) { return "", errors.ErrUnsupported }
-
-func syncFolder(string) error { return nil }

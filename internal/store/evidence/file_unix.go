@@ -22,11 +22,3 @@ func fileIdentity(path string) (string, error) {
 	}
 	return fmt.Sprintf("%d.%d", stat.Ino, madeAt(path, info).UnixNano()), nil
 }
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
-}

@@ -14,7 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/yesonce/yesonce/internal/keyfile"
+	"github.com/yesonce/yesonce/internal/disk"
 	"github.com/yesonce/yesonce/internal/store"
 	"github.com/yesonce/yesonce/internal/text/bom"
 )
@@ -52,7 +52,7 @@ func (k Key) ensure() (cipher.AEAD, error) {
 	if aead, err := k.cipher(); !errors.Is(err, fs.ErrNotExist) {
 		return aead, err
 	}
-	if err := keyfile.Create(k.path, rand.Text()+rand.Text()+"\n"); err != nil {
+	if err := disk.CreateKeyFile(k.path, rand.Text()+rand.Text()+"\n"); err != nil {
 		return nil, fmt.Errorf("cannot keep a key in the data directory (%w); make it writable, or set %s", err, KeyVariable)
 	}
 	return k.cipher()

@@ -1,5 +1,4 @@
-// Package keyfile owns how a new private key reaches the disk.
-package keyfile
+package disk
 
 import (
 	"errors"
@@ -8,9 +7,9 @@ import (
 	"path/filepath"
 )
 
-// Create makes a file that only its owner can read. It appears whole or not at all. A file that is there already stays,
+// CreateKeyFile makes a file that only its owner can read. It appears whole or not at all. A file that is there already stays,
 // so processes that race all read the same key afterwards.
-func Create(path, text string) error {
+func CreateKeyFile(path, text string) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -27,9 +26,6 @@ func Create(path, text string) error {
 	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if folder, err := os.Open(dir); err == nil {
-		_ = folder.Sync() // not every system can
-		_ = folder.Close()
-	}
+	_ = Flush(dir) // not every file system can
 	return nil
 }
