@@ -61,7 +61,7 @@ func onGap(cmd *cobra.Command, change func(ctx context.Context, st *store.Store,
 		}
 		gap, err := st.Gap(ctx)
 		if err == nil && *asJSON {
-			return jsonText(wire.GapAnswer(gap))
+			return "", printJSON(cmd.OutOrStdout(), wire.GapAnswer(gap))
 		}
 		return describeGap(gap), err
 	})

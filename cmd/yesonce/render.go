@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -63,11 +62,6 @@ func (s *session) printOutcome(a *api.Action, err error) error {
 	page.result(a.Result)
 	fmt.Fprintf(&page, "%s\n%s\n", visible.Line(a.Next), visible.Line(a.URL))
 	return s.answer(a, page.String())
-}
-
-func jsonText(value any) (string, error) {
-	text, err := json.Marshal(value)
-	return string(text), err
 }
 
 // printLine prints a command's answer, unless the command failed or has none.

@@ -74,7 +74,7 @@ func newTokenListCommand() *cobra.Command {
 	return onDatabase(cmd, withAuth, func(ctx context.Context, access *auth.Service, _ []string) (string, error) {
 		names, err := access.Names(ctx, auth.Operator)
 		if err == nil && *asJSON {
-			return jsonText(map[string][]auth.Name{"names": names})
+			return "", printJSON(cmd.OutOrStdout(), map[string][]auth.Name{"names": names})
 		}
 		return nameTable(names), err
 	})

@@ -1,7 +1,6 @@
 package programs
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"io/fs"
@@ -10,10 +9,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/yesonce/yesonce/internal/text/bom"
 	"github.com/yesonce/yesonce/internal/text/redact"
 )
 
-// read gives a file of this machine, without a byte order mark.
+// read gives the text of a file of this machine.
 func (j *judgement) read(name string) ([]byte, error) {
 	if j.ReadFile == nil || j.Remote != "" {
 		return nil, fs.ErrPermission
@@ -22,7 +22,7 @@ func (j *judgement) read(name string) ([]byte, error) {
 		name = filepath.Join(j.Dir, name)
 	}
 	content, err := j.ReadFile(name)
-	return bytes.TrimPrefix(content, []byte("\ufeff")), err
+	return bom.Decode(content), err
 }
 
 func (j *judgement) variable(name string) string {
