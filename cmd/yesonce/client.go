@@ -107,9 +107,9 @@ func explainClientError(err error) error {
 }
 
 // takes checks the number of arguments, and answers a wrong one with the command's usage.
-func takes(least, most int) cobra.PositionalArgs {
+func takes(minArgs, maxArgs int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
+		if len(args) < minArgs || len(args) > maxArgs {
 			return fmt.Errorf("usage: %s; see `%s --help`", cmd.UseLine(), cmd.CommandPath())
 		}
 		return nil

@@ -62,12 +62,12 @@ func (l *look) variable(name string) string {
 	if l.read[name] == asCommand {
 		shown = redact.Credentials(value)
 	}
-	const longest = 2 << 10
+	const maxShownBytes = 2 << 10
 	switch {
 	case shown == redact.Mask && value != redact.Mask:
 		return "is " + redact.Mask + ", a credential that is not compared"
 	case set:
-		return "is " + strings.TrimSuffix(bounded(strconv.Quote(shown), longest), "\n")
+		return "is " + strings.TrimSuffix(bounded(strconv.Quote(shown), maxShownBytes), "\n")
 	case l.line.MoreVariables:
 		return ""
 	}

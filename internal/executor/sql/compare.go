@@ -74,18 +74,18 @@ func (*Executor) Tolerates(acceptedBasis, todaysBasis string) bool {
 	})
 }
 
-// mostRows is how many rows of its own a statement may change under a yes to this basis, or noLimit.
-func (b basis) mostRows() int64 {
+// maxOwnRows is how many rows of its own a statement may change under a yes to this basis, or noLimit.
+func (b basis) maxOwnRows() int64 {
 	if b.Own == nil || b.Estimate {
 		return noLimit
 	}
-	var most int64
+	var limit int64
 	for _, own := range b.Own {
-		if most += own.Rows; own.Keys == "" {
-			most += own.Rows / 10
+		if limit += own.Rows; own.Keys == "" {
+			limit += own.Rows / 10
 		}
 	}
-	return most
+	return limit
 }
 
 // coversCascades reports whether a yes to this basis holds for so many rows in all its cascades.

@@ -71,7 +71,7 @@ func (s *session) startCounting(ctx context.Context, q *query, call executor.Cal
 func (c *rowCounter) finish(ctx context.Context, tag pgconn.CommandTag) (own int64, err error) {
 	own = tag.RowsAffected()
 	// Rows may have come since the last look, and a statement can tell a look from a write by its settings.
-	if most := c.accepted.mostRows(); most != noLimit && own > most && !c.outdated {
+	if limit := c.accepted.maxOwnRows(); limit != noLimit && own > limit && !c.outdated {
 		return 0, refusedWrite("it would change more rows than the effect that was accepted. Submit it again with a new key")
 	}
 	if !c.countsAll && !c.countsCascades {

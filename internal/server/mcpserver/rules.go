@@ -8,8 +8,8 @@ import (
 	"github.com/yesonce/yesonce/internal/rules"
 )
 
-// mostRuleBytes bounds the bodies in one answer. The first rule always comes whole.
-const mostRuleBytes = 32 << 10
+// maxRuleBytes bounds the bodies in one answer. The first rule always comes whole.
+const maxRuleBytes = 32 << 10
 
 type ruleView struct {
 	ID      string   `json:"id"`
@@ -62,7 +62,7 @@ func (c *call) readRules(in input) (*mcp.CallToolResult, error) {
 		switch {
 		case err != nil:
 			answer.Missing = append(answer.Missing, id)
-		case size > 0 && size+len(rule.Body) > mostRuleBytes:
+		case size > 0 && size+len(rule.Body) > maxRuleBytes:
 			answer.LeftOut = append(answer.LeftOut, id)
 		default:
 			size += len(rule.Body)
