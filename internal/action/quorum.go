@@ -69,10 +69,6 @@ type shortfall string
 // stillNeeded returns the fewest further people who would meet every quorum, and what each quorum lacks.
 // A person stands for one group only, so demands for different groups need different people.
 func (qs quorums) stillNeeded(accepts []Decision) (people int, short shortfall) {
-	if len(qs) == 1 && len(qs[0].By) == 0 { // as for most actions, there are no groups to choose between
-		people = max(0, max(1, qs[0].Approvals)-len(accepts))
-		return people, shortfall(rune(people))
-	}
 	lacking := make([]rune, len(qs))
 	var named []string
 	for i, q := range qs {
