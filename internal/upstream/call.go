@@ -87,8 +87,7 @@ func (s *server) call(ctx context.Context, request executor.MCPRequest, progress
 		s.holdCalls(session, session.outdated)
 		return unsent(fmt.Errorf("the server %s was started with an older value of a variable, and is being started again", s.name))
 	}
-	listing := s.listing.Load()
-	listed, isListed := listing.find(tool)
+	listed, isListed := s.listing.Load().find(tool)
 	if name, found := listed.undeclared(request.DryRunArgs); found && len(listed.arguments) > 0 {
 		return executor.Outcome{Verdict: action.SendNotApplied, Detail: fmt.Sprintf(
 			"Nothing was sent: the server %s lists no argument %q for %s, so this dry run could be the write itself.", s.name, name, tool)}
@@ -108,7 +107,7 @@ func (s *server) call(ctx context.Context, request executor.MCPRequest, progress
 	if writes {
 		x.listening, x.stopListening = context.WithCancel(s.gateway.ctx)
 	}
-	params := &mcp.CallToolParams{Name: listing.ownName(tool), Arguments: json.RawMessage(args)}
+	params := &mcp.CallToolParams{Name: listed.own, Arguments: json.RawMessage(args)}
 	if progress != nil {
 		params.Meta = mcp.Meta{"progressToken": progress.token}
 	}

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -123,13 +122,8 @@ func (s *server) adopt(given *rawListing) bool {
 	return true
 }
 
-// ownName returns the server's name for a tool. One that is not listed is called as it was named.
-func (l *listing) ownName(name string) string {
-	listed, _ := l.find(name)
-	return cmp.Or(listed.own, name)
-}
-
 // find looks a tool up by the server's name for it, or else by the plainer one that the gate lists it under. l may be nil.
+// One that is not listed is to be called as it was named.
 func (l *listing) find(name string) (listedTool, bool) {
 	exact := func(t listedTool) bool { return t.Tool == name || t.own == name }
 	plainer := func(t listedTool) bool {
@@ -143,7 +137,7 @@ func (l *listing) find(name string) (listedTool, bool) {
 			}
 		}
 	}
-	return listedTool{}, false
+	return listedTool{own: name}, false
 }
 
 // listsThisGate reports whether a list holds the gate's own tools both plain and under this server's name. A pasted block

@@ -11,7 +11,10 @@ import (
 func TestAToolIsCalledByTheServersOwnName(t *testing.T) {
 	s := &server{name: "db", gateway: &Gateway{}, secrets: secret.New(&config.File{}), given: map[string][]string{"SCHEMA": {"inventory"}}}
 	s.adopt(&rawListing{tools: []json.RawMessage{[]byte(`{"name":"drop.table"}`), []byte(`{"name":"a.b"}`), []byte(`{"name":"a_b"}`), []byte(`{"name":"clear_inventory"}`)}})
-	ownName := s.listing.Load().ownName
+	ownName := func(name string) string {
+		listed, _ := s.listing.Load().find(name)
+		return listed.own
+	}
 	called := map[string]bool{}
 	for _, listed := range s.listing.Load().tools {
 		called[ownName(listed.Tool)] = true
