@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/sleep"
@@ -32,7 +33,7 @@ func (s *Store) withEvents(ctx context.Context, change func(tx pgx.Tx) ([]action
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	defer sleep.Wake(s.wrote)
-	return withEventsOn(ctx, s.pool, change)
+	return onConnection(ctx, s.pool, func(conn *pgxpool.Conn) error { return withEventsOn(ctx, conn, change) })
 }
 
 // withEventsOn is withEvents on a connection of the caller's choice.

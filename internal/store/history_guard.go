@@ -23,9 +23,8 @@ func (w *historyWatch) guard(batch *pgx.Batch, group []*change) (admitted []*cha
 		c.applied = false
 		return gapForbids(gap, c) != nil
 	})
-	cancelled := w.cancelled.count.Load()
 	return admitted, func(ctx context.Context, err error) error {
-		switch err = w.cancelled.since(cancelled, err); {
+		switch {
 		case err == nil:
 			w.rememberCommit(admitted, checked)
 			w.journal(journalEntries(admitted, false))

@@ -27,8 +27,7 @@ type historyWatch struct {
 	pool *pgxpool.Pool
 	gap  atomic.Pointer[action.Gap] // written under mu
 
-	shared    sharedStarts
-	cancelled cancelledWaits
+	shared sharedStarts
 
 	mu        sync.Mutex
 	directory *evidence.Directory // nil in a command, which sends nothing
@@ -244,7 +243,8 @@ func (w *historyWatch) rememberNewest(ctx context.Context, r historyReading) err
 	if r.synchronous {
 		ctx, cancel := bounded(ctx)
 		defer cancel()
-		if err := execOn(ctx, w.pool, "await_standby_of_history", args{}); err != nil {
+		awaitStandby := func(conn *pgxpool.Conn) error { return execOn(ctx, conn, "await_standby_of_history", args{}) }
+		if err := onConnection(ctx, w.pool, awaitStandby); err != nil {
 			return err
 		}
 	}

@@ -153,7 +153,7 @@ func (p *pipeline) sendWith(group []*change, more func(*pgx.Batch)) error {
 	if p.sending.Add(1) <= ownConnections {
 		pool = p.own
 	}
-	err := pool.SendBatch(ctx, &batch).Close()
+	err := sendBatchOn(ctx, pool, &batch)
 	p.sending.Add(-1)
 	if err == nil {
 		p.deliveries.forget(delivered)

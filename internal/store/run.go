@@ -44,17 +44,13 @@ func collectReplanned[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T
 func (s *Store) withConnection(ctx context.Context, use func(context.Context, *pgxpool.Conn) error) error {
 	waiting, cancel := bounded(ctx)
 	defer cancel()
-	conn, err := s.pool.Acquire(waiting)
-	if err != nil {
-		return fmt.Errorf("get a connection: %w", err)
-	}
-	defer conn.Release()
-	// Cancelling a query costs its connection. If every caller who hung up did that,
-	// the gate would spend an overload on reconnecting, and never catch up.
-	ctx, cancel = bounded(context.WithoutCancel(ctx))
-	defer cancel()
-	cancelled := s.history.cancelled.count.Load()
-	return s.history.cancelled.since(cancelled, use(ctx, conn))
+	return onConnection(waiting, s.pool, func(conn *pgxpool.Conn) error {
+		// Cancelling a query costs its connection. If every caller who hung up did that,
+		// the gate would spend an overload on reconnecting, and never catch up.
+		ctx, cancel := bounded(context.WithoutCancel(ctx))
+		defer cancel()
+		return use(ctx, conn)
+	})
 }
 
 // one is collect for a single row, which is ErrNotFound if missing.
@@ -72,7 +68,11 @@ func (s *Store) exec(ctx context.Context, statement string, arguments args) erro
 func (s *Store) sendBatch(ctx context.Context, step string, batch *pgx.Batch) error {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
-	return stepFailed(step, s.pool.SendBatch(ctx, batch).Close())
+	return stepFailed(step, sendBatchOn(ctx, s.pool, batch))
+}
+
+func sendBatchOn(ctx context.Context, pool *pgxpool.Pool, batch *pgx.Batch) error {
+	return onConnection(ctx, pool, func(conn *pgxpool.Conn) error { return conn.SendBatch(ctx, batch).Close() })
 }
 
 // collectOn runs a statement on db, for as long as ctx allows. So do oneOn, execOn and changeOn.

@@ -68,7 +68,7 @@ func OpenWithProgress(ctx context.Context, url string, log *slog.Logger) (*Store
 	}
 	config.PingTimeout = connectTimeout
 	history := new(historyWatch)
-	config.ConnConfig.OnNotice = history.cancelled.hear
+	config.ConnConfig.OnNotice = noteCancelledWait
 	config.AfterConnect = history.checkConnection
 	pooled, err := prepare(ctx, config.ConnConfig, log)
 	switch {
