@@ -58,41 +58,50 @@ func (g *Gate) changeByID(ctx context.Context, id string, edit func(*action.Acti
 	return g.change(ctx, current, edit)
 }
 
-// change applies edit to a copy of current and saves it. If anyone else wrote first, it reads again and repeats,
-// so of any racing changes exactly one sees each state. An action past its expiry expires before edit sees it,
+// change applies edit to a copy of the action and saves it. One past its expiry expires before edit sees it,
 // and one whose grant has ended returns to the inbox.
-func (g *Gate) change(ctx context.Context, current *action.Action, edit func(*action.Action) error) (*action.Action, error) {
-	var refused action.Refused
-	for try := range maxTries {
-		a := current.Clone()
+func (g *Gate) change(ctx context.Context, given *action.Action, edit func(*action.Action) error) (*action.Action, error) {
+	readAgain := func() (*action.Action, error) { return g.store.Action(ctx, given.ID) }
+	return untilSaved(given.ID, given, readAgain, func(current *action.Action, refused action.Refused) (a *action.Action, edited bool, err error) {
+		a = current.Clone()
 		a.Now, a.Refused = g.store.Now(), refused
-		var err error
 		switch {
-		case try == 0 && a.State == action.Approved && a.Overdue():
-			err = store.ErrConflict // only a fresh read knows whether a pause has stopped its clock
+		case current == given && a.State == action.Approved && a.Overdue():
+			return nil, false, store.ErrConflict // only a fresh read knows whether a pause has stopped its clock
 		case a.Expire(), a.LoseGrant():
-			if err = g.save(ctx, a); err == nil {
-				current = a
-				continue
-			}
-		default:
-			if err = edit(a); err == nil && a.Changed() {
-				err = g.save(ctx, a)
-			}
+			return a, false, g.save(ctx, a)
 		}
+		if err = edit(a); err == nil && a.Changed() {
+			err = g.save(ctx, a)
+		}
+		return a, true, err
+	})
+}
+
+// attempt edits a copy of current and saves it. If time has changed it, it saves only that, and edited is false.
+type attempt[T any] func(current T, refused action.Refused) (saved T, edited bool, err error)
+
+// untilSaved is the read-edit-save loop. If anyone else wrote first, it reads again and repeats,
+// so of any racing changes exactly one sees each state.
+func untilSaved[T any](id string, current T, readAgain func() (T, error), try attempt[T]) (none T, _ error) {
+	var refused action.Refused
+	for range maxTries {
+		saved, edited, err := try(current, refused)
 		switch {
+		case err == nil && edited:
+			return saved, nil
 		case err == nil:
-			return a, nil
+			current = saved
 		case noteRefusal(&refused, err):
 		case !errors.Is(err, store.ErrConflict):
-			return nil, err
+			return none, err
 		default:
-			if current, err = g.store.Action(ctx, a.ID); err != nil {
-				return nil, fmt.Errorf("read %s again: %w", a.ID, err)
+			if current, err = readAgain(); err != nil {
+				return none, fmt.Errorf("read %s again: %w", id, err)
 			}
 		}
 	}
-	return nil, errContended
+	return none, errContended
 }
 
 // deliver notes that the agent is being told how its action ended, so that a later join does not return it again.

@@ -3,11 +3,8 @@ package gate
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/yesonce/yesonce/internal/action"
-	"github.com/yesonce/yesonce/internal/store"
 )
 
 // actOnChangeset is act for a changeset. It returns the changeset's line.
@@ -61,32 +58,18 @@ func (g *Gate) rejectChangeset(ctx context.Context, who action.Principal, id, di
 func unchanged(*action.Changeset) error { return nil }
 
 // changeChangeset is change for all the steps of a changeset, which must have been read whole and a moment ago.
-func (g *Gate) changeChangeset(ctx context.Context, current *action.Changeset, edit func(*action.Changeset) error) (*action.Changeset, error) {
-	var refused action.Refused
-	for range maxTries {
-		c := current.CloneAt(g.store.Now(), refused)
-		var err error
+func (g *Gate) changeChangeset(ctx context.Context, given *action.Changeset, edit func(*action.Changeset) error) (*action.Changeset, error) {
+	readAgain := func() (*action.Changeset, error) { return g.store.Changeset(ctx, given.ID, false) }
+	return untilSaved(given.ID, given, readAgain, func(current *action.Changeset, refused action.Refused) (c *action.Changeset, edited bool, err error) {
+		c = current.CloneAt(g.store.Now(), refused)
 		if c.Expire() {
-			if err = g.saveChangeset(ctx, c); err == nil {
-				current = c
-				continue
-			}
-		} else if err = edit(c); err == nil {
+			return c, false, g.saveChangeset(ctx, c)
+		}
+		if err = edit(c); err == nil {
 			err = g.saveChangeset(ctx, c)
 		}
-		switch {
-		case err == nil:
-			return c, nil
-		case noteRefusal(&refused, err):
-		case !errors.Is(err, store.ErrConflict):
-			return nil, err
-		default:
-			if current, err = g.store.Changeset(ctx, c.ID, false); err != nil {
-				return nil, fmt.Errorf("read %s again: %w", c.ID, err)
-			}
-		}
-	}
-	return nil, errContended
+		return c, true, err
+	})
 }
 
 // saveChangeset writes the steps that have changed. Workers and waits hear of them from the log.
