@@ -66,7 +66,7 @@ func TestNoAgentAndNoStrangerTakesTheRoomOfOthers(t *testing.T) {
 
 func TestContentFromTheDatabaseAndFromTargetsIsCounted(t *testing.T) {
 	const size = 1 << 20
-	large := strings.Repeat("x ", size/2)
+	large := strings.Repeat(strings.Repeat("x", 255)+" ", size/256) // few words, since each is checked for credentials, slowly under the race detector
 	target := apptest.NewTarget(t, func(w http.ResponseWriter, _ *http.Request, _ int) { _, _ = io.WriteString(w, large) })
 	g := apptest.Start(t, fmt.Sprintf("tools: {t: {http: {url: '%s'}, target: one, preview: {http: {url: '%[1]s'}}}}", target.URL))
 	a := g.Await(g.Accept(g.Submit("t", `{"text":"`+large+`"}`)), action.Succeeded)

@@ -24,7 +24,7 @@ tools:
     summary: "Refund {{args.cents}} cents on {{args.charge}}"
     input: {type: object, properties: {pin: {type: string, writeOnly: true}}}
     caller: {}
-  brief: {caller: {}, expires: 8s}
+  brief: {caller: {}, expires: 8h}
   silent: {caller: {}, timeout: 1ms}
 `
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/app/apptest"
 	"github.com/yesonce/yesonce/internal/gate"
@@ -50,12 +52,30 @@ func TestPeopleAreAskedAgainAfterStaleAndWhenTheOutcomeIsUnknown(t *testing.T) {
 	}
 }
 
+// The test moves the stored times, since a busy machine could miss the moment between a real reminder and its expiry.
 func TestOneReminderComesBeforeExpiry(t *testing.T) {
 	s, g := startSlack(t, "")
+	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
+	must(t, err)
+	defer func() { _ = conn.Close(t.Context()) }()
+	execute := func(statement string) {
+		_, err := conn.Exec(t.Context(), statement)
+		must(t, err)
+	}
 	decided, forgotten := g.Submit("brief", `{"n": 1}`), g.Submit("brief", `{"n": 2}`)
 	s.await(1, "Needs a decision")
-	g.Accept(decided)
+	apptest.Eventually(t, "both reminders are set for the last quarter of their time", func() (set bool) {
+		must(t, conn.QueryRow(t.Context(), `SELECT count(*) = 2 FROM notify_outbox n JOIN actions a ON a.id = n.action_id
+			WHERE n.kind = 'reminder' AND a.expires_at - n.due_at BETWEEN '119 minutes' AND '121 minutes'`).Scan(&set))
+		return set
+	})
+
+	whileAway(t, g, s.config(""), func(g *apptest.Gate) {
+		g.Accept(decided)
+		execute(`UPDATE notify_outbox SET due_at = now() + interval '2 seconds' WHERE kind = 'reminder'`)
+	})
 	wantText(t, s.await(2, "Expires in").shown(), forgotten.ID)
+	execute(`UPDATE actions SET expires_at = now()`)
 	s.await(1, "Expired")
 	s.await(2, "Expired")
 	if s.count() != 3 {
