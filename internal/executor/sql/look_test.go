@@ -2,6 +2,7 @@ package sql
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -65,7 +66,7 @@ func (db *database) expectNoLook(statement, why string) {
 
 // asRole makes later looks use a role that has only what the grants give it. They name it as %s.
 func (db *database) asRole(grants string) {
-	role := strings.ToLower(db.t.Name())
+	role := "role_" + strings.ToLower(rand.Text()) // roles outlive the test's database
 	db.exec("CREATE ROLE " + role + ";" + strings.ReplaceAll(grants, "%s", role))
 	db.url += "&role=" + role
 }
