@@ -1,10 +1,13 @@
 package notifier_test
 
 import (
+	"context"
 	"flag"
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/app/apptest"
@@ -35,6 +38,15 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// connect opens the gate's database until the test ends.
+func connect(t testing.TB, g *apptest.Gate) *pgx.Conn {
+	t.Helper()
+	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
+	must(t, err)
+	t.Cleanup(func() { _ = conn.Close(context.Background()) })
+	return conn
 }
 
 func wantText(t testing.TB, text string, parts ...string) {

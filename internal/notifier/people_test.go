@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/app/apptest"
 	"github.com/yesonce/yesonce/internal/gate"
@@ -55,9 +53,7 @@ func TestPeopleAreAskedAgainAfterStaleAndWhenTheOutcomeIsUnknown(t *testing.T) {
 // The test moves the stored times, since a busy machine could miss the moment between a real reminder and its expiry.
 func TestOneReminderComesBeforeExpiry(t *testing.T) {
 	s, g := startSlack(t, "")
-	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
-	must(t, err)
-	defer func() { _ = conn.Close(t.Context()) }()
+	conn := connect(t, g)
 	execute := func(statement string) {
 		_, err := conn.Exec(t.Context(), statement)
 		must(t, err)

@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/yesonce/yesonce/internal/action"
 	"github.com/yesonce/yesonce/internal/app/apptest"
 	"github.com/yesonce/yesonce/internal/gate"
@@ -121,9 +119,8 @@ func TestSlackIsAnsweredWhileTheDatabaseStalls(t *testing.T) {
 	s, g := startSlack(t, "")
 	a := g.Submit("refund", refund)
 	accept := s.await(0, "ch_1").buttons()["accept"]
-	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
-	must(t, err)
-	_, err = conn.Exec(t.Context(), `BEGIN; SELECT FROM actions FOR UPDATE`)
+	conn := connect(t, g)
+	_, err := conn.Exec(t.Context(), `BEGIN; SELECT FROM actions FOR UPDATE`)
 	must(t, err)
 	s.press(g, "UANA", accept)
 	if g.Get(a).State != action.Pending {
@@ -187,10 +184,8 @@ func TestARewriteThatSendsNothingClearsNoProblem(t *testing.T) {
 	cancel(t, g, a)
 	awaitProblem(t, g, "not_in_channel")
 
-	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
-	must(t, err)
-	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), `DELETE FROM notify_posts`)
+	conn := connect(t, g)
+	_, err := conn.Exec(t.Context(), `DELETE FROM notify_posts`)
 	must(t, err)
 	var problem string
 	apptest.Eventually(t, "the rewrite is settled", func() bool {

@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/yesonce/yesonce/api"
@@ -179,11 +178,9 @@ func TestAFailedWebhookIsRetriedUnderTheSameIDAcrossARestart(t *testing.T) {
 func TestWithNoChannelTheOutboxIsNeverTouched(t *testing.T) {
 	t.Parallel()
 	g := apptest.Start(t, tools)
-	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
-	must(t, err)
-	defer conn.Close(t.Context())
+	conn := connect(t, g)
 	// Whoever reads or writes one of these tables from now on is stuck, and shows up in pg_locks.
-	_, err = conn.Exec(t.Context(), `BEGIN; LOCK notify_channels, notify_outbox, notify_posts`)
+	_, err := conn.Exec(t.Context(), `BEGIN; LOCK notify_channels, notify_outbox, notify_posts`)
 	must(t, err)
 	waiting := func() (count int) {
 		must(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM pg_locks
@@ -331,9 +328,7 @@ func TestTheOutboxHoldsNoContentAndErasureReachesIt(t *testing.T) {
 	})
 	must(t, err)
 	awaitProblem(t, g, "503")
-	conn, err := pgx.Connect(t.Context(), g.DatabaseURL)
-	must(t, err)
-	defer conn.Close(t.Context())
+	conn := connect(t, g)
 	var stored string
 	must(t, conn.QueryRow(t.Context(), `SELECT o::text || c::text FROM notify_outbox o, notify_channels c`).Scan(&stored))
 	wantNoText(t, stored, "private-matter", hookSecret, rc.url)
